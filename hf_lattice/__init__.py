@@ -1,0 +1,32 @@
+"""Word-lattice models for Chinese. Names load on first use, so that importing the package does not import torch."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Lexicon": "models.lexicon",
+    "LatticeTokenizer": "models.tokenization_lattice",
+    "CGNConfig": "models.configuration_cgn",
+    "CGNModel": "models.modeling_cgn",
+    "CGNForTokenClassification": "models.modeling_cgn",
+    "GMNConfig": "models.configuration_gmn",
+    "GMNModel": "models.modeling_gmn",
+    "GMNForSequenceClassification": "models.modeling_gmn",
+    "load_corpus": "data.corpus",
+    "build_lexicon": "data.lexicon_building",
+    "NerPreprocessor": "data.preprocessors",
+    "PairPreprocessor": "data.preprocessors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,75 @@
+"""The `hf-lattice` command: finds the subcommand and turns a user's mistake into one message."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hf_lattice import __version__
+
+# Each has a module of its name with `add_arguments(parser)`, `run(args)` and `EXAMPLE`.
+COMMANDS = {
+    "train": "train an entity tagger or a pair matcher",
+    "tag": "find the entities in texts",
+    "match": "score pairs of texts",
+    "rank": "sort candidates by how well they match a query",
+    "evaluate": "score a model on a labelled corpus",
+    "convert": "print any readable corpus as JSON lines",
+    "inspect": "report a corpus's format, counts and problems",
+    "lexicon": "build a reusable lexicon",
+}
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="hf-lattice",
+        description="Word-lattice models for Chinese: named entities and text matching.",
+        epilog="example: hf-lattice train ner --train train.conll --output my-model",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        command.allow_abbrev = False
+        if argv and argv[0] == name:
+            module = import_module(f"hf_lattice.cli.{name}")
+            command.epilog = f"example:\n  {module.EXAMPLE}"
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    if argv and argv[0] == "train":
+        args, rest = parser.parse_known_args(argv)
+        args.training_flags = rest
+        return args
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parse(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A lone surrogate comes out as \ud800, which is also how JSON spells it.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logger, handler = logging.getLogger("hf_lattice"), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    try:
+        args.run(args)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError, ImportError) as error:
+        if os.environ.get("HF_LATTICE_DEBUG"):
+            raise
+        print(f"hf-lattice: error: {error}", file=sys.stderr)
+        return 1
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+    return 0

@@ -1,0 +1,1 @@
+"""Readers for corpora, word lists and vectors; lexicon building; preprocessors."""

@@ -1,0 +1,1 @@
+"""Model set-up, Trainer wiring and model cards."""

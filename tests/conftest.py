@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of published corpora that HF_LATTICE_DATA names."""
+    folder = os.environ.get("HF_LATTICE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set HF_LATTICE_DATA to run the tests on published corpora")
+    return Path(folder)
