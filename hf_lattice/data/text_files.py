@@ -1,12 +1,11 @@
 """Bytes to lines of text, streamed: gzip, encodings, line ends, and the limits on all three."""
 
 import codecs
-import gzip
-import io
 import logging
 import re
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -46,24 +45,38 @@ def _mark_undecoded(error: UnicodeError) -> tuple[str | bytes, int]:
 codecs.register_error("hf_lattice.mark", _mark_undecoded)
 
 
-def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterator[bytes]:
-    """The bytes of a file, or of standard input for "-". Gzip is undone, and refused beyond `max_bytes`."""
-    with ExitStack() as stack:
-        source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
-        stream = source if isinstance(source, io.BufferedReader) else io.BytesIO(source.read())
-        zipped = not isinstance(stream, io.BytesIO) and stream.peek(2)[:2] == b"\x1f\x8b"
-        if not zipped:
-            yield from iter(lambda: stream.read(_CHUNK), b"")
-            return
-        unzipped, size = stack.enter_context(gzip.GzipFile(fileobj=stream)), 0
-        try:
-            while chunk := unzipped.read(_CHUNK):
+def _gunzip(chunks: Iterable[bytes], path: FilePath, max_bytes: int | None) -> Iterator[bytes]:
+    member, size, started = zlib.decompressobj(wbits=31), 0, False
+    try:
+        for pending in chunks:
+            while pending := pending if started else pending.lstrip(b"\0"):
+                chunk, started = member.decompress(pending, _CHUNK), not member.eof
                 size += len(chunk)
                 if max_bytes is not None and size > max_bytes:
                     raise InputError(f"decompresses to over the limit of {max_bytes:,} bytes; gunzip it first", path)
                 yield chunk
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"the gzip data is damaged or cut short ({error})", path) from error
+                pending = member.unused_data if member.eof else member.unconsumed_tail
+                member = zlib.decompressobj(wbits=31) if member.eof else member
+    except zlib.error as error:
+        raise InputError(f"the gzip data is damaged ({error})", path) from error
+    if started:
+        raise InputError("the gzip data is cut short", path)
+
+
+def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterator[bytes]:
+    """The bytes of a file, or of standard input for "-". Gzip is undone, and refused beyond `max_bytes`."""
+    with ExitStack() as stack:
+        file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
+        first = file.read(_CHUNK)
+        if not first.startswith(b"\x1f\x8b"):
+            yield from chain([first], iter(lambda: file.read(_CHUNK), b""))
+            return
+        if file.seekable() and max_bytes is not None and max_bytes <= MAX_BYTES:
+            # Decompressing is far quicker than parsing, so a file over the limit is refused before any of it is kept.
+            resume = file.tell()
+            deque(_gunzip(chain([first], iter(lambda: file.read(_CHUNK), b"")), path, max_bytes), maxlen=0)
+            file.seek(resume)
+        yield from _gunzip(chain([first], iter(lambda: file.read(_CHUNK), b"")), path, max_bytes)
 
 
 def detect_encoding(sample: bytes) -> str:
@@ -74,18 +87,21 @@ def detect_encoding(sample: bytes) -> str:
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
     ends = sample.count(b"\n") + sample.count(b"\r")
     if max(even, odd) * 8 > ends and max(even, odd) * 1000 > len(sample):
-        return "utf-16-le" if odd > even else "utf-16-be"
+        breaks = [len(re.findall("[\t\n\r]", sample.decode(name, "ignore"))) for name in ("utf-16-le", "utf-16-be")]
+        return "utf-16-le" if (breaks[0], odd) > (breaks[1], even) else "utf-16-be"
     text = codecs.getincrementaldecoder("utf-8")("hf_lattice.mark").decode(sample, final=len(sample) < _CHUNK)
     damaged = text.count(_UNDECODED)
     # Other encodings often spell a two-byte UTF-8 character by chance, and seldom a longer one.
     if not damaged or 2 * damaged <= len(re.findall("[\u2000-\ud7ff\ue000-\U0010ffff]", text)):
         return "utf-8"
+    # Nearly any bytes are valid GB18030, but text in another encoding then falls among its private-use characters.
+    if not re.search("[\ue000-\uf8ff]", sample.decode("gb18030", "ignore")):
+        return "gb18030"
     from charset_normalizer import from_bytes
 
     whole_lines = sample[: sample.rfind(b"\n") + 1] or sample
-    guesses = from_bytes(whole_lines, cp_isolation=["gb18030", "cp950"], threshold=1.0, enable_fallback=False)
-    chaos = {guess.encoding: guess.chaos for guess in guesses}
-    return "cp950" if chaos.get("cp950", 1) + 0.1 < chaos.get("gb18030", 0) else "gb18030"
+    guess = from_bytes(whole_lines, cp_isolation=["gb18030", "cp950"], threshold=1.0, enable_fallback=False).best()
+    return guess.encoding if guess else "gb18030"
 
 
 def _decode(chunks: Iterable[bytes], path: FilePath, encoding: str | None) -> Iterator[str]:

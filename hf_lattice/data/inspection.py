@@ -1,0 +1,163 @@
+"""What is in a corpus, and what about it could spoil a training run or its scores."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import asdict
+from itertools import combinations
+from typing import Any, Protocol
+
+from hf_lattice.data.corpus import Corpus
+from hf_lattice.data.readers.reading import Record
+from hf_lattice.data.spans import flatten
+
+LOW_COVERAGE = 0.3
+_COVERAGE_TEXTS = 5000
+
+
+class Coverage(Protocol):
+    """The part of a `Lexicon` that inspection needs."""
+
+    def coverage(self, texts: Iterable[str]) -> float: ...
+
+
+def _texts(corpus: Corpus) -> list[str]:
+    keys = ("text",) if corpus.task == "ner" else ("text_a", "text_b")
+    return [record[key] for record in corpus.records for key in keys]
+
+
+def _key(record: Record) -> Hashable:
+    """Records with equal keys are duplicates; a pair is one in either order."""
+    return record["text"] if "text" in record else tuple(sorted((record["text_a"], record["text_b"])))
+
+
+def _labels(corpus: Corpus) -> Counter[Any]:
+    """Counts by label. Graded similarity has none."""
+    if corpus.task == "ner":
+        return Counter(entity["label"] for record in corpus.records for entity in record["entities"])
+    return Counter(record["label"] for record in corpus.records if isinstance(record.get("label"), int | str))
+
+
+def _label_type(corpus: Corpus) -> str | None:
+    label = corpus.records[0].get("label") if corpus.records else None
+    return {int: "binary", float: "graded", str: "class"}.get(type(label))
+
+
+def _duplicates(corpus: Corpus) -> tuple[int, int]:
+    """How many records repeat an earlier one, and how many of those are labelled otherwise."""
+    first: dict[Hashable, Record] = {}
+    conflicts = 0
+    for record in corpus.records:
+        earlier = first.setdefault(_key(record), record)
+        conflicts += any(earlier.get(key) != record.get(key) for key in ("entities", "label"))
+    return len(corpus.records) - len(first), conflicts
+
+
+def _summary(corpus: Corpus, lexicon: Coverage | None) -> dict[str, Any]:
+    texts, labels, (duplicates, conflicts) = _texts(corpus), _labels(corpus), _duplicates(corpus)
+    lengths = sorted(map(len, texts)) or [0]
+    summary: dict[str, Any] = {
+        "task": corpus.task,
+        "format": corpus.format,
+        "records": len(corpus.records),
+        "characters": sum(lengths),
+        "lengths": {
+            "min": lengths[0],
+            "median": lengths[len(lengths) // 2],
+            "p95": lengths[len(lengths) * 95 // 100],
+            "max": lengths[-1],
+        },
+        "labels": {str(label): count for label, count in labels.most_common()},
+        "duplicates": duplicates,
+        "conflicting_duplicates": conflicts,
+        "lexicon_coverage": lexicon.coverage(texts[:: -(-len(texts) // _COVERAGE_TEXTS) or 1])
+        if lexicon is not None
+        else None,
+        "problems": [asdict(problem) for problem in corpus.problems],
+    }
+    if corpus.task == "ner":
+        summary["entities"] = labels.total()
+        summary["illegal_tags"] = sum(problem.count for problem in corpus.problems if problem.kind == "illegal_tags")
+        summary["overlapping_entities"] = sum(len(flatten(record["entities"])[1]) for record in corpus.records)
+        summary["partly_labelled"] = sum(bool(record.get("unknown")) for record in corpus.records)
+    else:
+        summary["label_type"] = _label_type(corpus)
+        if summary["label_type"] == "graded":
+            scores = [record["label"] for record in corpus.records]
+            summary["scores"] = {"min": min(scores), "mean": sum(scores) / len(scores), "max": max(scores)}
+    return summary
+
+
+def _own_warnings(corpus: Corpus, summary: dict[str, Any]) -> Iterator[str]:
+    yield from map(str, corpus.problems)
+    if count := summary.get("overlapping_entities"):
+        yield f"overlapping entities that training leaves out (the longest wins, then the earliest): {count:,}"
+    if count := summary["duplicates"]:
+        yield f"duplicates of an earlier record: {count:,}, of which {summary['conflicting_duplicates']:,} conflict"
+    if summary.get("entities") == 0:
+        yield "has no entities"
+    if corpus.task == "match" and len(summary["labels"]) == 1:
+        yield f"every pair has the label {next(iter(summary['labels']))}"
+    if (coverage := summary["lexicon_coverage"]) is not None and coverage < LOW_COVERAGE:
+        yield f"low lexicon coverage: only {coverage:.1%} of characters are inside a word of the lexicon"
+
+
+def _unseen_labels(splits: dict[str, Corpus], train: str) -> Iterator[str]:
+    known, kind = _labels(splits[train]), _label_type(splits[train])
+    for name, corpus in splits.items():
+        if corpus.task != splits[train].task:
+            yield f"{name}: is a corpus for {corpus.task}, but {train} is one for {splits[train].task}"
+        elif kind and _label_type(corpus) not in (kind, None):
+            yield f"{name}: has {_label_type(corpus)} labels, but {train} has {kind} labels; give --label-type"
+        elif unseen := [f"{label} ({count:,})" for label, count in _labels(corpus).items() if label not in known]:
+            yield f"{name}: labels that {train} lacks, which count as missed: {', '.join(unseen)}"
+
+
+def corpus_report(splits: dict[str, Corpus], lexicon: Coverage | None = None) -> dict[str, Any]:
+    """`{"splits": counts for each, "shared": records in two splits, "warnings": [...]}`, ready for JSON.
+
+    The training split is the first with "train" in its name, or else the first. Lexicon coverage is measured on at
+    most 5,000 evenly spaced texts of each split.
+    """
+    summaries = {name: _summary(corpus, lexicon) for name, corpus in splits.items()}
+    warnings = [f"{name}: {text}" for name in splits for text in _own_warnings(splits[name], summaries[name])]
+    names = sorted(splits, key=lambda name: "train" not in name.replace("\\", "/").rpartition("/")[2].lower())
+    keys = {name: Counter(map(_key, splits[name].records)) for name in names} if len(names) > 1 else {}
+    shared = []
+    for earlier, later in combinations(keys, 2):
+        if count := sum(count for key, count in keys[later].items() if key in keys[earlier]):
+            shared.append({"split": later, "also_in": earlier, "records": count})
+            warnings.append(f"{later}: records that also occur in {earlier}: {count:,}")
+    if keys:
+        warnings.extend(_unseen_labels(splits, names[0]))
+    return {"splits": summaries, "shared": shared, "warnings": warnings}
+
+
+def corpus_warnings(splits: dict[str, Corpus], lexicon: Coverage | None = None) -> list[str]:
+    """The warnings that `inspect` prints and training logs, each starting with its split's name."""
+    return corpus_report(splits, lexicon)["warnings"]
+
+
+def format_report(report: dict[str, Any]) -> str:
+    lines = []
+    for name, summary in report["splits"].items():
+        rows = {
+            "format": summary["format"],
+            "sentences" if summary["task"] == "ner" else "pairs": f"{summary['records']:,}",
+            "characters": f"{summary['characters']:,}",
+            "lengths": ", ".join(f"{key} {value:,}" for key, value in summary["lengths"].items()),
+        }
+        for key in ("duplicates", "illegal_tags", "overlapping_entities", "partly_labelled"):
+            if key in summary:
+                rows[key.replace("_", " ")] = f"{summary[key]:,}"
+        if summary["lexicon_coverage"] is not None:
+            rows["lexicon coverage"] = f"{summary['lexicon_coverage']:.1%}"
+        if "scores" in summary:
+            rows["scores"] = ", ".join(f"{key} {value:.3g}" for key, value in summary["scores"].items())
+        elif summary["task"] == "ner":
+            rows["entities"] = f"{summary['entities']:,}"
+        else:
+            rows["labels"] = summary["label_type"] or "none"
+        rows.update({f"  {label}": f"{count:,}" for label, count in summary["labels"].items()})
+        lines += [name, *(f"  {key:<21} {value}" for key, value in rows.items()), ""]
+    lines += [f"warning: {warning}" for warning in report["warnings"]] or ["no problems found"]
+    return "\n".join(lines)

@@ -1,0 +1,72 @@
+"""brat's standoff format: each NAME.txt has its entities in NAME.ann."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from hf_lattice.data.errors import InputError
+from hf_lattice.data.readers.offsets import Document
+from hf_lattice.data.readers.reading import Reading, Record, shown
+from hf_lattice.data.text_files import read_lines, read_text
+
+_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?")
+_OTHER_ANNOTATION = re.compile(r"[REAMN#*]\d*\s")
+
+
+def _sibling(path: Path, suffix: str) -> Path | None:
+    return next((file for file in map(path.with_suffix, (suffix, suffix.upper())) if file.is_file()), None)
+
+
+def annotation_files(path: Path) -> list[Path]:
+    """The .ann files that a folder, an .ann file or a .txt file stands for, with 2 before 10."""
+    if not path.is_dir():
+        found = _sibling(path, ".ann") if path.suffix.lower() in (".txt", ".ann") else None
+        return [found] if found else []
+    files = [file for file in path.rglob("*") if file.suffix.lower() == ".ann"]
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), str(file)))
+
+
+def _document(text: str, annotations: Path, reading: Reading) -> Record:
+    document = Document(text, reading)
+    for number, line in read_lines(annotations, reading.options.encoding):
+        if not line.strip() or _OTHER_ANNOTATION.match(line):
+            continue
+        match = _ENTITY.fullmatch(line)
+        if match is None:
+            raise reading.error(f"expected 'T1<tab>LABEL START END<tab>text', found {shown(line)}", number)
+        offsets = [fragment.split() for fragment in match[2].split(";")]
+        spans = [document.span(start, end, number) for start, end in offsets]
+        found = " ".join(text[start:end] for start, end in spans)
+        if match[3] and match[3].split() != found.split():
+            if len(spans) == 1:
+                document.span(offsets[0][0], offsets[0][1], number, match[3])
+            raise reading.error(f"the fragments hold {shown(found)}, not the stated {shown(match[3])}", number)
+        if len(spans) > 1:
+            reading.note("discontinuous", "discontinuous entities, read as one entity for each fragment")
+        for span in spans:
+            document.add(span, match[1], number)
+    return document.record()
+
+
+def read_brat(path: Path, reading: Reading) -> list[Record]:
+    reading.format = "brat"
+    records, files = [], annotation_files(path)
+    if not files:
+        raise reading.error("brat needs .ann files beside the .txt files, and there are none")
+    for annotations in files:
+        here = replace(reading, path=str(annotations))
+        source = _sibling(annotations, ".txt")
+        if source is None:
+            raise here.error(f"its text, {annotations.with_suffix('.txt').name}, is missing")
+        text = read_text(source, reading.options.encoding)
+        try:
+            records.append(_document(text, annotations, here))
+        except InputError:
+            if "\r\n" not in text:
+                raise
+            # The line ends were changed after labelling. The stated texts check this reading as they did the first.
+            records.append(_document(text.replace("\r\n", "\n"), annotations, here))
+    for file in path.rglob("*.txt") if path.is_dir() else ():
+        if _sibling(file, ".ann") is None:
+            reading.note("unannotated", ".txt files with no .ann file, left out")
+    return records

@@ -1,0 +1,121 @@
+"""Lines of TSV or CSV to rows of cells. The delimiter and the meaning of `"` come from the content."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from hf_lattice.data.readers.pair_labels import is_label
+from hf_lattice.data.readers.reading import Line, Reading, Row, peek
+from hf_lattice.data.text_files import MAX_LINE_CHARS
+
+_DELIMITERS = "\t,;|，； "
+_NAMES = {"\t": "tsv", ",": "csv"}
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return re.split(" +", line.strip(" ")) if delimiter == " " else line.split(delimiter)
+
+
+def _csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+    spaced = delimiter == " "
+    return csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, strict=strict, skipinitialspace=spaced)
+
+
+def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
+    """The commonest width above one, and the number of rows that have it."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def _delimiter(lines: Sequence[str]) -> tuple[str, int]:
+    """The delimiter that cuts most lines alike, and the width. A tab or a column of labels counts in its favour."""
+    best, score = ("\t", 0), 0.0
+    for delimiter in _DELIMITERS:
+        for rows in ([_split(line, delimiter) for line in lines], list(_csv_reader(lines, delimiter, strict=False))):
+            width, count = _usual_width(rows)
+            columns = zip(*(row for row in rows if len(row) == width), strict=True)
+            labelled = any(2 * sum(map(is_label, cells)) >= count for cells in columns)
+            weight = 3 if delimiter == "\t" else 1.5 if labelled and width > 2 else float(delimiter in ",;|")
+            if count * weight > score:
+                best, score = (delimiter, width), count * weight
+    return best
+
+
+def _is_quoted(lines: Sequence[str], delimiter: str, width: int, more: bool) -> bool:
+    """Whether `"` is CSV quoting here. In TSV it seldom is, and then only where a writer would have needed it."""
+    bare = [_split(line, delimiter) for line in lines if line.strip()]
+    rows: list[list[str]] = []
+    try:
+        rows.extend(row for row in _csv_reader(lines, delimiter) if "".join(row).strip())
+        broken = False
+    except csv.Error as error:
+        broken = not (more and rows and "end of data" in str(error))
+    bare_misfits = sum(len(row) != width for row in bare)
+    misfits = math.inf if broken else sum(len(row) != width for row in rows)
+    if misfits != bare_misfits:
+        return misfits < bare_misfits or (delimiter != "\t" and bare_misfits > 0)
+    if len(rows) < sum(bool("".join(row).strip()) for row in bare) and not misfits:
+        return False
+    if delimiter != "\t":
+        return True
+    marked = [cell for row in bare for cell in row if '"' in cell]
+    needed = any('"' in cell[1:-1] or "," in cell for cell in marked)
+    return all(map(_QUOTED.fullmatch, marked)) and (needed or len(marked) >= 2 * len(bare))
+
+
+def _quoted_rows(lines: Iterable[Line], first: int, delimiter: str, reading: Reading) -> Iterator[Row]:
+    last = first - 1
+
+    def texts() -> Iterator[str]:
+        nonlocal last
+        for number, line in lines:
+            last = number
+            yield line
+
+    try:
+        for cells in _csv_reader(texts(), delimiter):
+            yield first, cells
+            first = last + 1
+    except csv.Error as error:
+        raise reading.error(
+            f'the quoting is broken ({error}); if " is plain text, give --quoting none', first
+        ) from error
+
+
+def _rows(lines: Iterator[Line], delimiter: str, width: int, reading: Reading) -> Iterator[Row]:
+    quoting = reading.options.quoting
+    for number, line in lines:
+        if '"' in line and quoting != "none":
+            ahead, rest = peek(chain([(number, line)], lines))
+            following, rest = peek(rest, len(ahead) + 1)
+            if quoting or _is_quoted([text for _, text in ahead], delimiter, width, len(following) > len(ahead)):
+                yield from _quoted_rows(rest, number, delimiter, reading)
+            else:
+                yield from ((number, _split(line, delimiter)) for number, line in rest)
+            return
+        yield number, _split(line, delimiter)
+
+
+def delimited_rows(lines: Iterable[Line], reading: Reading) -> Iterator[Row]:
+    sample, lines = peek(lines)
+    delimiter = reading.options.delimiter
+    if sample and re.fullmatch(r'sep=[^"]', sample[0][1], re.IGNORECASE):  # Excel's hint
+        delimiter, sample = delimiter or next(lines)[1][-1], sample[1:]
+    texts = [line[:10_000] for _, line in sample[:300] if line.strip()]
+    if delimiter is None:
+        delimiter, width = _delimiter(texts)
+    else:
+        width = _usual_width(_csv_reader(texts, delimiter, strict=False))[0]
+    reading.format = _NAMES.get(delimiter, "table")
+    # `a, b, 1`: a space after every delimiter belongs to the delimiter.
+    cut = [line for line in texts if delimiter in line]
+    padded = delimiter != " " and cut and all(line.count(delimiter + " ") >= width - 1 > 0 for line in cut)
+    if not padded:
+        return _rows(lines, delimiter, width, reading)
+    lines = ((number, line.replace(f'{delimiter} "', f'{delimiter}"')) for number, line in lines)
+    return ((number, [cell.strip(" ") for cell in cells]) for number, cells in _rows(lines, delimiter, width, reading))

@@ -1,0 +1,93 @@
+"""Rows of a table, or objects, to sentence pairs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from hf_lattice.data.readers.pair_labels import pair_labels
+from hf_lattice.data.readers.pair_layout import filled_width, pair_layout
+from hf_lattice.data.readers.reading import Reading, Record, Row, fold, peek, shown
+
+MAX_COLUMNS = 1000
+
+
+def cell_text(value: Any) -> str:
+    """A typed cell as its writer would have put it in a CSV file."""
+    if value is None or value != value:
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _object_rows(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Row]:
+    """Objects as a header and rows. Fields that hold lists or objects are no part of a pair."""
+    sample, values = peek(values)
+    objects = [value for _, value in sample if isinstance(value, dict)]
+    keys = {fold(k): k for value in objects for k, item in value.items() if not isinstance(item, list | dict)}
+    yield sample[0][0], list(keys.values())
+    for line, value in values:
+        if not isinstance(value, dict):
+            raise reading.error(f"expected an object with two texts, found {shown(value)}", line)
+        fields = {fold(key): item for key, item in value.items()} if value.keys() - keys.values() else None
+        items = [value.get(key) if fields is None else fields.get(name) for name, key in keys.items()]
+        cells = ["" if isinstance(item, list | dict) else cell_text(item) for item in items]
+        if not any(cell.strip() for cell in cells) and any(value.values()):
+            raise reading.error(f"expected an object with two texts, found {shown(value)}", line)
+        yield line, cells
+
+
+def _list_rows(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Row]:
+    for line, value in values:
+        if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
+            raise reading.error(f"expected [text, text, label] or an object, found {shown(value)}", line)
+        yield line, [cell_text(item) for item in value]
+
+
+def _pairs(rows: Iterable[Row], reading: Reading, keyed: bool) -> Iterator[tuple[int, Record, str]]:
+    """`(line, pair, the label's heading)`, with the label still as written."""
+    sample, rows = peek(row for row in rows if "".join(row[1]).strip(" \t\u3000\xa0\ufeff\x1a\n"))
+    if not sample:
+        return
+    for line, cells in sample:
+        if filled_width(cells) > MAX_COLUMNS:
+            raise reading.error(f"the row is over the limit of {MAX_COLUMNS:,} columns", line)
+    layout = pair_layout(sample, reading, keyed=keyed)
+    for line, _ in sample[: layout.first_row - (layout.header is not None)]:
+        reading.note("title", "lines above the table, skipped as a title", line)
+    places = {"text_a": layout.text_a, "text_b": layout.text_b}
+    places.update({} if layout.label is None else {"label": layout.label})
+    heading = layout.header[layout.label] if layout.header and layout.label is not None else ""
+    needed = max(places.values()) + 1
+    for line, cells in islice(rows, layout.first_row, None):
+        if layout.header and not keyed and [cells[0].lstrip("\ufeff"), *cells[1:]] == layout.header:
+            reading.note("repeated_header", "repeats of the header, skipped", line)
+            continue
+        if len(cells) < needed or (len(cells) > layout.width and filled_width(cells) > layout.width):
+            cause = "a column is missing" if len(cells) < needed else "a text may hold the delimiter"
+            found = f"expected {layout.width} columns, found {len(cells)} in {shown(cells)}"
+            raise reading.error(f"{found}: {cause}; see --delimiter and --quoting", line)
+        pair = {name: cells[place] for name, place in places.items()}
+        for name, cell in pair.items():
+            if not cell.strip():
+                raise reading.error(f"{name} is empty or missing", line)
+        yield line, pair, heading
+
+
+def table_pairs(rows: Iterable[Row], reading: Reading, *, keyed: bool = False) -> Iterator[Record]:
+    """Pairs in order. They stream when unlabelled; the type of the labels is judged on all of them."""
+    reading.task = "match"
+    pairs = _pairs(rows, reading, keyed)
+    if not reading.options.labelled:
+        yield from (pair for _, pair, _ in pairs)
+    elif found := list(pairs):
+        labels = pair_labels([(line, pair["label"].strip()) for line, pair, _ in found], found[0][2], reading)
+        for (_, pair, _), label in zip(found, labels, strict=True):
+            pair["label"] = label
+            yield pair
+
+
+def object_pairs(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Record]:
+    rest = iter(values)
+    for first in rest:
+        keyed = isinstance(first[1], dict)
+        rows = (_object_rows if keyed else _list_rows)(chain([first], rest), reading)
+        yield from table_pairs(rows, reading, keyed=keyed)
