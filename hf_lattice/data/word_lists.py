@@ -1,6 +1,7 @@
 """Word lists: lines of `word [frequency] [tag]`, and jieba's dictionary."""
 
 import csv
+import gc
 import logging
 import re
 import unicodedata
@@ -44,7 +45,7 @@ def read_word_list(path: str | PathLike[str], encoding: str | None = None) -> li
     """
     lines = []
     for number, line in read_lines(path, encoding):
-        if line.startswith("# "):
+        if line.startswith(("# ", "```")):
             logger.warning("%s:%d: skipped a comment", path, number)
         elif line.strip() and not re.fullmatch("sep=.", line):
             lines.append((number, line))
@@ -59,12 +60,17 @@ def read_word_list(path: str | PathLike[str], encoding: str | None = None) -> li
                 raise InputError(f"the row has {len(cells)} fields, but the header has {len(columns)}", path, number)
         else:
             word, count, tag = _by_content(cells, path, number)
+        if word.startswith('"') and word.count('"') == 1:
+            logger.warning("%s:%d: kept %.40r, whose quote does not close on its line", path, number, word)
         if word:
             entries.append(WordEntry(word, _frequency(count, path, number), tag or None))
         else:
             logger.warning("%s:%d: skipped a row that has no word", path, number)
     if not entries:
         raise InputError("the file holds no words", path)
+    bare = [entry.frequency is None and entry.tag is None for entry in entries]
+    if not columns and len(entries) > 3 and bare[0] and not any(bare[3:]):
+        logger.warning("%s:%d: kept %.40r as a word; delete it if it is a title", path, rows[0][0], entries[0].word)
     return entries
 
 
@@ -74,7 +80,13 @@ def jieba_entries() -> list[WordEntry]:
     if spec is None or spec.origin is None:
         raise InputError("the default lexicon is jieba's dictionary; install it with `pip install jieba`")
     fields = Path(spec.origin).with_name("dict.txt").read_text(encoding="utf-8").split()
-    return list(map(WordEntry._make, zip(fields[::3], map(int, fields[1::3]), fields[2::3], strict=True)))
+    collecting = gc.isenabled()
+    gc.disable()  # Tuples of strings form no cycles, and scanning them as they pile up would take most of the time.
+    try:
+        return list(map(WordEntry._make, zip(fields[::3], map(int, fields[1::3]), fields[2::3], strict=True)))
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _split(lines: list[tuple[int, str]], path: str | PathLike[str]) -> list[tuple[int, list[str]]]:
@@ -86,6 +98,7 @@ def _split(lines: list[tuple[int, str]], path: str | PathLike[str]) -> list[tupl
     mark = max(marks, key=marks.__getitem__)
     is_csv = Path(path).name.lower().endswith((".csv", ".csv.gz"))
     delimited = 2 * marks[mark] >= len(lines) or (is_csv and marks[mark] > 0)
+    tabbed = sum("\t" in line for _, line in lines) >= marks[mark] or not delimited
     spaced = [line.split() for _, line in lines if "\t" not in line]
     endings = Counter(parts[-1] for parts in spaced if len(parts) > 1)
     # When every line ends in a field of its own and those repeat, they are tags however they are spelled.
@@ -93,7 +106,7 @@ def _split(lines: list[tuple[int, str]], path: str | PathLike[str]) -> list[tupl
 
     rows = []
     for number, line in lines:
-        if "\t" in line:
+        if tabbed and "\t" in line:
             cells = [_unquote(cell.strip()) for cell in line.split("\t")]
         elif delimited:
             try:
@@ -149,6 +162,8 @@ def _take_header(
             if unused := [cell for cell in cells if cell and not _field(cell)]:
                 logger.warning("%s:%d: left out the columns %s", path, number, ", ".join(unused))
             return columns, rows[index + 1 :]
+        if index == 0 and len(set(known)) > 1 and "word" not in known:
+            raise InputError("the header names no column of words; call it `word`", path, number)
         if sum(map(bool, cells)) > 1 and any(_COUNT.fullmatch(cell) for cell in cells):
             break  # The entries have begun.
     return [], rows
@@ -176,6 +191,8 @@ def _by_content(cells: list[str], path: str | PathLike[str], number: int) -> tup
 def _frequency(count: str, path: str | PathLike[str], number: int) -> int | None:
     if match := _COUNT.fullmatch(unicodedata.normalize("NFKC", count)):
         return int(re.sub(r"\D", "", match[1]))
+    if re.fullmatch(r"\d(\.\d{1,15})?[eE]\+?(0?\d|1[0-7])", count):  # As a spreadsheet saves a long number.
+        return round(float(count))
     if count:
         logger.warning(
             "%s:%d: the frequency %.40r is not a whole number; kept the word without it", path, number, count

@@ -58,7 +58,7 @@ FORMS = {
     "exponents": as_text().replace("0.004", "+4E-3"),
     "gb18030": ("5 2\n" + as_text()).encode("gb18030"),
     "utf-16": ("5 2\n" + as_text()).encode("utf-16"),
-    "gzip": gzip.compress(as_text().encode()),
+    "gzip": gzip.compress(as_text().encode(), mtime=0),
     "binary": as_binary(),
     "binary without newlines": as_binary(end=b""),
     "binary gb18030": as_binary(encoding="gb18030"),
@@ -142,7 +142,7 @@ REFUSALS = [
     (as_binary()[:-3], ":6: .*cut short"),
     (as_binary().replace(b"5 2", b"5 1", 1), ":3: .*do not hold the header's 1 numbers"),
     (as_binary() + b"x" * 5000, ":7: the word is over the limit"),
-    (FORMS["gzip"][:-9], "damaged or cut short"),
+    (FORMS["gzip"][:-9], "gzip data.*cut short"),
 ]
 
 

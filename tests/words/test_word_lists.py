@@ -26,7 +26,7 @@ def read(folder, content, name="words.txt", **options):
         TABS.replace("\t", " \t "),
         *(TABS.replace("\t", mark) for mark in [" ", "\u3000", ",", ", ", ";", "|", "，"]),
         *(TABS.replace("\t", mark).replace("1200", "1,200") for mark in "\t ;"),
-        *(TABS.replace("1200", count) for count in ["1200.0", "１２００", "1 200"]),
+        *(TABS.replace("1200", count) for count in ["1200.0", "１２００", "1 200", "1.2E+03"]),
         *(TABS.replace("\n", end) for end in ["\r", "\r\n", "\n\n", "\t\t\n"]),
         *(TABS.encode(encoding) for encoding in ["utf-8-sig", "utf-16", "gb18030"]),
         gzip.compress(TABS.encode(), mtime=0),
@@ -34,6 +34,7 @@ def read(folder, content, name="words.txt", **options):
         'Word,Count,Label\n"南北高架","1,200","LOC"\nNew York,7,LOC\n,,\n布洛芬,,DRUG\n散步,3,\n',
         "我的词表,,,\n\n序号,标签,词语,词频\n1,LOC,南北高架,1200\n2,LOC,New York,7\n3,DRUG,布洛芬,\n4,,散步,3\n",
         "# 我的词表\n" + TABS,
+        f"```tsv\n{TABS}```\n",
     ],
     ids=lambda content: repr(content)[:40],
 )
@@ -49,6 +50,7 @@ def test_every_way_of_saving_gives_the_same_entries(tmp_path, content):
         ("布洛芬 药品\n青霉素 药品\n", [("布洛芬", None, "药品"), ("青霉素", None, "药品")]),
         ("一不做，二不休\n", [("一不做，二不休", None, None)]),
         ("iPhone 12\t5\n", [("iPhone 12", 5, None)]),
+        ('"甲\t乙",2\n丙,3\n', [("甲\t乙", 2, None), ("丙", 3, None)]),
         ('"甲,乙",2\n', [("甲,乙", 2, None)]),
         ("北京 3\n北京 4\n", [("北京", 3, None), ("北京", 4, None)]),
     ],
@@ -68,6 +70,7 @@ def test_a_malformed_count_keeps_its_word(tmp_path, caplog, count):
     [
         ("北京\t3\n\t4\n", ":2: skipped a row that has no word"),
         ("词表\nword\tcount\n北京\t3\n", ":1: skipped a line above the header"),
+        ('"北京\t3\n', "does not close"),
         ("word\n北京\n", ":1: took 'word' for a header"),
         ("北京 烤鸭\n", ":1: read '北京 烤鸭' as one word"),
     ],
@@ -80,6 +83,8 @@ def test_what_is_skipped_or_doubtful_is_reported(tmp_path, caplog, content, warn
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("count,tag\n3,ns\n", ":1: .*no column of words"),
+        ("\t12\tLOC\n\t7\tLOC\n", "holds no words"),
         ("word,count\n", "holds no words"),
         ("北京,上海,广州,深圳\n", ":1: .*found 4 fields"),
         ("北京\t1\n上海\t2\t3\n", ":2: .*two numbers"),
@@ -104,7 +109,7 @@ def test_refusals(tmp_path, content, message):
 )
 def test_tab_separated_entries_come_back_as_written(tmp_path_factory, entries):
     content = "".join("\t".join("" if cell is None else str(cell) for cell in entry) + "\n" for entry in entries)
-    assert read(tmp_path_factory.getbasetemp(), content) == entries
+    assert read(tmp_path_factory.getbasetemp(), content, encoding="utf-8") == entries
 
 
 @given(st.binary() | st.lists(st.sampled_from([*'北1²,;"\t \n\r\0#.', "word", "count", "PER"])).map("".join))
@@ -115,6 +120,11 @@ def test_any_file_gives_words_or_an_input_error(tmp_path_factory, content):
         assert "words.txt" in str(error)
     else:
         assert entries and all(entry.word and entry.word == entry.word.strip() for entry in entries)
+
+
+def test_a_title_with_no_header_below_it_is_kept_and_reported(tmp_path, caplog):
+    assert read(tmp_path, "我的词表\n" + TABS) == [("我的词表", None, None), *ENTRIES]
+    assert "words.txt:1: kept '我的词表' as a word" in caplog.text
 
 
 def test_jieba_dictionary():
