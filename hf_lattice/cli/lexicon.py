@@ -1,0 +1,47 @@
+import argparse
+import logging
+from pathlib import Path
+
+EXAMPLE = "hf-lattice lexicon build --words jieba drugs.txt --encoder google-bert/bert-base-chinese --output my.lexicon"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", choices=["build"])
+    add("--output", required=True, type=Path, metavar="FILE")
+    add("--words", nargs="+", default=[], metavar="FILE", help="word lists, or `jieba` (the default without --vectors)")
+    add("--vectors", nargs="+", default=[], metavar="FILE", help="word2vec files, text or binary; their words join too")
+    add("--character-vectors", metavar="FILE", help="a word2vec file of characters, for the small encoders")
+    add("--encoder", metavar="NAME", help="draw word and character vectors from this BERT-like model")
+    add("--encoder-layers", type=int, metavar="N", help="run only its first N layers")
+    add(
+        "--encoder-words",
+        type=int,
+        default=100_000,
+        metavar="N",
+        help="encode the N most frequent words (100000); 0: all",
+    )
+    add("--size", type=int, default=300, metavar="N", help="numbers in a word vector from the encoder (300)")
+    add("--encoding", help="that of the text files, where detection fails")
+    add("--overwrite", action="store_true", help="replace an existing output file")
+
+
+def run(args: argparse.Namespace) -> None:
+    from hf_lattice.data.lexicon_building import build_lexicon
+
+    if args.output.exists() and not args.overwrite:
+        raise FileExistsError(f"{args.output} exists; pass --overwrite to replace it")
+    args.output.parent.mkdir(parents=True, exist_ok=True)
+    lexicon = build_lexicon(
+        args.words,
+        vectors=args.vectors,
+        character_vectors=args.character_vectors,
+        encoder=args.encoder,
+        encoder_layers=args.encoder_layers,
+        encoder_words=args.encoder_words or None,
+        size=args.size,
+        encoding=args.encoding,
+    )
+    lexicon.save(args.output)
+    rows = 0 if lexicon.vectors is None else len(lexicon.vectors)
+    logging.getLogger(__name__).info("Wrote %d words, %d with vectors, to %s", len(lexicon), rows, args.output)
