@@ -1,0 +1,30 @@
+"""The CRF's tags. Users see BIO labels; inside, each entity type has four tags, so that ends are scored too.
+
+Tag 0 is O. Type `k` has the tags `1 + 4k + role`, with the roles begin, inside, end and single.
+"""
+
+from collections.abc import Iterable, Mapping
+
+BEGIN, INSIDE, END, SINGLE = range(4)
+
+
+def tag_of(entity_type: int, role: int) -> int:
+    return 1 + 4 * entity_type + role
+
+
+def span_tags(entity_type: int, length: int) -> list[int]:
+    roles = [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
+    return [tag_of(entity_type, role) for role in roles]
+
+
+def bio_labels(entity_types: Iterable[str]) -> list[str]:
+    return ["O", *(f"{prefix}-{name}" for name in entity_types for prefix in "BI")]
+
+
+def entity_types_of(id2label: Mapping[int, str]) -> list[str]:
+    """The types, in the order of their B- labels."""
+    labels = [id2label[index] for index in sorted(id2label)]
+    types = [label[2:] for label in labels if label.startswith("B-")]
+    if not types or sorted(labels) != sorted(bio_labels(types)):
+        raise ValueError(f"id2label must hold O, and both B-X and I-X for each entity type X; it holds {labels}")
+    return types
