@@ -1,0 +1,54 @@
+"""Between the BIO labels that users see and the CRF's tags."""
+
+from collections.abc import Mapping
+
+import torch
+
+from .crf import Decoded
+from .tags import entity_types_of
+
+IGNORE = -100
+
+
+class BioView:
+    def __init__(self, id2label: Mapping[int, str]) -> None:
+        label_id = {label: index for index, label in id2label.items()}
+        types = entity_types_of(id2label)
+        self.size = len(id2label)
+        self.label_of_tag = [label_id["O"], *(label_id[f"{prefix}-{name}"] for name in types for prefix in "BIIB")]
+        labels = [id2label[index] for index in range(self.size)]
+        self.type_of_label = [-1 if label == "O" else types.index(label[2:]) for label in labels]
+        self.is_inside = [label.startswith("I-") for label in labels]
+
+    def gold_tags(self, labels: torch.Tensor, is_char: torch.Tensor) -> torch.Tensor:
+        """`[batch, tokens]` labels to the `[batch, tokens, tags]` that agree with them. -100 agrees with every tag.
+
+        So does an I- that continues nothing, since no sequence could hold it.
+        """
+        if labels.shape != is_char.shape:
+            raise ValueError(
+                f"labels must have the shape of input_ids, {tuple(is_char.shape)}, not {tuple(labels.shape)}"
+            )
+        labels = labels.masked_fill(~is_char, self.label_of_tag[0])
+        unknown = labels == IGNORE
+        known = labels.masked_fill(unknown, self.label_of_tag[0])
+        if labels.device.type == "cpu" and ((known < 0) | (known >= self.size)).any():
+            raise ValueError(f"labels must be from 0 to {self.size - 1}, or -100; found {known.unique().tolist()}")
+        types = labels.new_tensor(self.type_of_label)[known]
+        continues = torch.zeros_like(unknown)
+        continues[:, 1:] = unknown[:, :-1] | (types[:, :-1] == types[:, 1:])
+        unknown = unknown | (unknown.new_tensor(self.is_inside)[known] & ~continues)
+        return (labels[:, :, None] == labels.new_tensor(self.label_of_tag)) | unknown[:, :, None]
+
+    def pooled(self, scores: torch.Tensor, reduction: str) -> torch.Tensor:
+        """`[batch, tokens, tags]` to `[batch, tokens, labels]`."""
+        index = torch.tensor(self.label_of_tag, device=scores.device).expand_as(scores)
+        empty = scores.new_zeros(*scores.shape[:2], self.size)
+        return empty.scatter_reduce(2, index, scores, reduction, include_self=False)
+
+    def logits(self, decoded: Decoded) -> torch.Tensor:
+        """Log marginals, except that the best sequence's label is lifted just above the rest where it is not."""
+        logits = self.pooled(decoded.marginals, "sum").clamp(min=1e-30).log()
+        chosen = decoded.tags.new_tensor(self.label_of_tag)[decoded.tags][:, :, None]
+        rival = logits.scatter(2, chosen, -torch.inf).amax(2, keepdim=True)
+        return logits.scatter(2, chosen, torch.maximum(logits.gather(2, chosen), rival + 0.01))

@@ -1,0 +1,73 @@
+"""Settings of the Collaborative Graph Network (Sui et al., EMNLP 2019)."""
+
+from typing import Any
+
+from .configuration_lattice import LatticeConfig
+from .tags import bio_labels, entity_types_of
+
+GRAPHS = ("containing", "transition", "lattice")
+FUSIONS = ("hidden", "weighted_scores", "linear_scores")
+
+
+class CGNConfig(LatticeConfig):
+    """Labels are BIO: `id2label` holds O, and B-X and I-X for each type. See also `LatticeConfig`.
+
+    Args:
+        graphs: Any subset of the three. With none, no word is used, and the model is its encoder and a CRF.
+        embedding_size: The size of the BiLSTM's character embeddings.
+        hidden_size: The size of a node: both directions of the BiLSTM together, and a word.
+        gat_heads, gat_head_size: The first attention layer, whose heads are joined (equation 7).
+        gat_output_heads, gat_output_size: The second, whose heads are averaged (equation 9).
+        fusion: "hidden" is equations 14 and 15. The others are the authors' released forms: each graph gives tag
+            scores, which are added under learned scalars or mixed by a linear layer.
+        word_projection: Whether word vectors pass through a learned layer. They must if their size is not a node's.
+        word_input: Whether the words that start at, end at and span a character are also added to the BiLSTM's input.
+        embedding_dropout, word_vector_dropout, hidden_dropout: On characters, on words, and on what is fused.
+        character_dropout: The share of characters that training replaces with the unknown token.
+        window_size, window_overlap: In characters. A longer text is read in windows that overlap by that much.
+    """
+
+    model_type = "cgn"
+    _auto_class = "AutoConfig"
+
+    graphs: tuple[str, ...] | list[str] = GRAPHS
+    embedding_size: int = 256
+    hidden_size: int = 300
+    gat_heads: int = 4
+    gat_head_size: int = 32
+    gat_output_heads: int = 1
+    gat_output_size: int = 64
+    fusion: str = "hidden"
+    word_projection: bool = True
+    word_input: bool = True
+    embedding_dropout: float = 0.5
+    word_vector_dropout: float = 0.4
+    hidden_dropout: float = 0.3
+    character_dropout: float = 0.05
+    unk_token_id: int = 1
+    window_size: int = 510
+    window_overlap: int = 128
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.graphs = [self.graphs] if isinstance(self.graphs, str) else list(self.graphs)
+        self._require_choice("graphs", self.graphs, GRAPHS)
+        self._require_choice("fusion", [self.fusion], FUSIONS)
+        if not 0 < 2 * self.window_overlap <= self.window_size:
+            raise ValueError(f"window_overlap must be from 1 to half of window_size, not {self.window_overlap}")
+        if self.hidden_size % 2:
+            raise ValueError(f"hidden_size must be even, not {self.hidden_size}")
+        if not getattr(self, "id2label", None):
+            self.id2label = dict(enumerate(bio_labels(["PER", "LOC", "ORG"])))
+        super().__post_init__(**kwargs)
+        self.label2id = {label: index for index, label in self.id2label.items()}
+        self._declare_code(
+            "configuration_cgn.CGNConfig",
+            "modeling_cgn.CGNModel",
+            "modeling_cgn.CGNForTokenClassification",
+            "pipeline_cgn.CGNPipeline",
+            "token-classification",
+        )
+
+    @property
+    def entity_types(self) -> list[str]:
+        return entity_types_of(self.id2label)

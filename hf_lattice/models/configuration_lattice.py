@@ -1,0 +1,66 @@
+"""The settings that both models share."""
+
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+CHECKPOINT_FORMAT = 1
+
+
+class LatticeConfig(PreTrainedConfig):
+    """
+    Args:
+        encoder_config: The whole config of a BERT-like encoder, as a dict. None selects the model's small encoder.
+        vocab_size: The number of tokens.
+        special_token_ids: The ids that are not characters of the text: padding, [CLS] and [SEP].
+        lexicon_fingerprint: That of the tokenizer's lexicon, checked on loading.
+        num_words: The lexicon's size.
+        num_word_vectors: How many of its words have a frozen vector.
+        word_vector_size: The numbers in one of those.
+        num_word_tags: How many parts of speech the lexicon knows.
+        word_features: Whether words get learned embeddings of part of speech, frequency and length.
+        word_dropout: The share of words that training treats as added ones, with neither vector nor features.
+    """
+
+    keys_to_ignore_at_inference = ["last_hidden_state", "attentions", "nodes", "edges"]
+
+    format_version: int = CHECKPOINT_FORMAT
+    encoder_config: dict[str, Any] | None = None
+    vocab_size: int = 4
+    special_token_ids: tuple[int, ...] | list[int] = (0, 2, 3)
+    lexicon_fingerprint: str | None = None
+    num_words: int = 0
+    num_word_vectors: int = 0
+    word_vector_size: int = 0
+    num_word_tags: int = 0
+    word_features: bool = True
+    word_dropout: float = 0.1
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > CHECKPOINT_FORMAT:
+            raise ValueError(
+                f"this checkpoint has format {self.format_version}, and this code reads up to {CHECKPOINT_FORMAT}; "
+                "upgrade hf-lattice"
+            )
+        self.special_token_ids = list(self.special_token_ids)
+        super().__post_init__(**kwargs)
+
+    def _declare_code(self, config: str, model: str, task_model: str, pipeline: str, task: str) -> None:
+        """Names every class for the Auto loaders. Saving alone would name only the class that was saved."""
+        auto = "AutoModelFor" + task_model.rpartition("For")[2]
+        self.auto_map = {"AutoConfig": config, "AutoModel": model, auto: task_model}
+        self.custom_pipelines = {task: {"impl": pipeline, "pt": [auto], "type": "text"}}
+
+    def _require_choice(self, name: str, values: list[Any], choices: tuple[str, ...]) -> None:
+        if any(value not in choices for value in values) or len(set(values)) < len(values):
+            raise ValueError(f"{name} takes {', '.join(choices)}; it was given {getattr(self, name)!r}")
+
+    def check_tokenizer(self, tokenizer: Any) -> None:
+        """Raises unless the tokenizer gives words the ids that this model knows them by."""
+        if not hasattr(tokenizer, "lexicon"):
+            raise ValueError(f"this model needs its LatticeTokenizer, not {type(tokenizer).__name__}")
+        if self.lexicon_fingerprint not in (None, tokenizer.lexicon.fingerprint):
+            raise ValueError(
+                f"the tokenizer's lexicon ({tokenizer.lexicon.fingerprint}) is not the one that the model was "
+                f"trained with ({self.lexicon_fingerprint})"
+            )

@@ -1,0 +1,143 @@
+"""A linear-chain CRF over the tags of `tags.py`, which never gives weight to an illegal sequence.
+
+    score(y) = sum over t of emissions[t, y_t] + transitions[y_{t-1}, y_t]
+
+with an O before the first position and after the last. `allowed` says which tags each position may take. Padding and
+special tokens allow O alone, which adds the same constant to every sequence, so nothing here needs a length.
+
+Sums run over probabilities in double precision, rescaled at each step, so a step is one small matrix product. Both
+directions share that product, and the gradient is written from the marginals, so autograd never sees the loop.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from .tags import BEGIN, END, INSIDE, SINGLE
+
+_FLOOR = -100.0
+"""No emission counts as further than this below its position's best, which keeps every sum above underflow."""
+
+
+class Decoded(NamedTuple):
+    """The best sequence. A span's log probability is `opening` at its first position plus `steps` at the others."""
+
+    tags: torch.Tensor  # [batch, tokens]
+    opening: torch.Tensor  # [batch, tokens]: log P(tag)
+    steps: torch.Tensor  # [batch, tokens]: log P(tag | the tag before)
+    marginals: torch.Tensor  # [batch, tokens, tags]
+
+
+class _Sums(NamedTuple):
+    """All `[tokens, batch, tags]` but the last, and each scaled freely for each position."""
+
+    before: torch.Tensor  # The weight of the prefixes that end just before, by their last tag.
+    after: torch.Tensor  # The weight of the suffixes that start here, by their first tag.
+    marginals: torch.Tensor
+    totals: torch.Tensor  # [tokens, batch, 1]: before @ moves @ after
+    log_partition: torch.Tensor  # [batch]
+
+
+def _exact(tensor: torch.Tensor) -> torch.Tensor:
+    return (tensor.cpu() if tensor.device.type == "mps" else tensor).double()  # Apple's GPUs have no doubles.
+
+
+def _relative(emissions: torch.Tensor) -> torch.Tensor:
+    """`[batch, tokens, tags]` to `[tokens, batch, tags]`, at most 0 and at least the floor."""
+    emissions = _exact(emissions.detach().transpose(0, 1))
+    return (emissions - emissions.amax(2, keepdim=True)).clamp_(min=_FLOOR).contiguous()
+
+
+def _forward_backward(weights: torch.Tensor, moves: torch.Tensor) -> _Sums:
+    tokens, batch, tags = weights.shape
+    both_weights, both_moves = torch.stack([weights, weights.flip(0)], dim=1), torch.stack([moves, moves.T])
+    states = weights.new_zeros(tokens + 1, 2, batch, tags)
+    states[0, :, :, 0] = 1
+    scales = weights.new_empty(tokens, 2, batch, 1)
+    steps = states.unbind()
+    for previous, state, weight, scale in zip(steps, steps[1:], both_weights.unbind(), scales.unbind(), strict=False):
+        torch.bmm(previous, both_moves, out=state).mul_(weight)
+        state.div_(torch.sum(state, 2, keepdim=True, out=scale))
+    before, after = states[:-1, 0], states[1:, 1].flip(0)
+    joint = (before @ moves).mul_(after)
+    totals = joint.sum(2, keepdim=True)
+    log_partition = scales[:, 0, :, 0].log().sum(0) + (states[-1, 0] @ moves[:, 0]).log()
+    return _Sums(before, after, joint.div_(totals), totals, log_partition)
+
+
+class _NegativeLogLikelihood(torch.autograd.Function):
+    """log Z(free) - log Z(gold). Its gradient is the difference of the expected counts."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, emissions: torch.Tensor, transitions: torch.Tensor, free: torch.Tensor, gold: torch.Tensor
+    ) -> torch.Tensor:
+        weights, moves = _relative(emissions).exp_(), _exact(transitions).exp()
+        masks = torch.cat([free, gold]).transpose(0, 1).to(weights.device)
+        sums = _forward_backward(weights.repeat(1, 2, 1).mul_(masks), moves)
+        ctx.sums, ctx.moves, ctx.dtypes = sums, moves, (emissions.dtype, transitions.dtype)
+        of_free, of_gold = sums.log_partition.chunk(2)
+        return (
+            (of_free - of_gold).clamp(min=0).to(emissions.device, torch.promote_types(emissions.dtype, torch.float32))
+        )
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None]:
+        sums, signs = ctx.sums, _exact(torch.cat([upstream, -upstream]))[:, None]
+        marginals = sums.marginals * signs
+        counts = (sums.before * (signs / sums.totals)).flatten(0, 1).T @ sums.after.flatten(0, 1) * ctx.moves
+        counts[:, 0] += marginals[-1].sum(0)
+        of_free, of_gold = marginals.chunk(2, dim=1)
+        of_emissions = (of_free + of_gold).transpose(0, 1)
+        return of_emissions.to(upstream.device, ctx.dtypes[0]), counts.to(upstream.device, ctx.dtypes[1]), None, None
+
+
+def _viterbi(emissions: torch.Tensor, transitions: torch.Tensor) -> torch.Tensor:
+    """`[tokens, batch, tags]` to `[tokens, batch]`. Only scores are kept; each choice is made on the way back."""
+    best = torch.empty_like(emissions)
+    rows, incoming = best.unbind(), transitions.T.contiguous()
+    torch.add(emissions[0], transitions[0], out=rows[0])
+    for previous, row, emitted in zip(rows, rows[1:], emissions.unbind()[1:], strict=False):
+        torch.amax(previous[:, :, None] + transitions, 1, out=row).add_(emitted)
+    path = [torch.zeros(emissions.shape[1], dtype=torch.long, device=emissions.device)]
+    for row in reversed(rows):
+        path.append(incoming.index_select(0, path[-1]).add_(row).argmax(1))
+    return torch.stack(path[:0:-1])
+
+
+class CRF(nn.Module):
+    def __init__(self, *, types: int) -> None:
+        super().__init__()
+        self.transitions = nn.Parameter(torch.zeros(1 + 4 * types, 1 + 4 * types))
+
+    def initialise(self) -> None:
+        nn.init.zeros_(self.transitions)
+
+    def legal_transitions(self) -> torch.Tensor:
+        """`[from, to]` scores, with minus infinity for the moves that no sequence of entities makes."""
+        tags = torch.arange(self.transitions.shape[0], device=self.transitions.device)
+        # By this arithmetic O has the role of a single, which is how it behaves.
+        types, roles = (tags + 3) // 4, (tags + 3) % 4
+        is_open, continues = (roles == BEGIN) | (roles == INSIDE), (roles != BEGIN) & (roles != SINGLE)
+        legal = torch.where(is_open[:, None], continues & (types[:, None] == types), (roles != INSIDE) & (roles != END))
+        return self.transitions.masked_fill(~legal, -torch.inf)
+
+    def loss(self, emissions: torch.Tensor, allowed: torch.Tensor, gold: torch.Tensor) -> torch.Tensor:
+        """`[batch]`: minus the log probability of the sequences within `gold`. All three are `[batch, tokens, tags]`."""
+        return _NegativeLogLikelihood.apply(emissions, self.legal_transitions(), allowed, allowed & gold)
+
+    @torch.no_grad()
+    def decode(self, emissions: torch.Tensor, allowed: torch.Tensor) -> Decoded:
+        """The best sequence within `allowed`, and its probabilities. Both are `[batch, tokens, tags]`."""
+        relative, transitions = _relative(emissions), _exact(self.legal_transitions())
+        relative.masked_fill_(~allowed.transpose(0, 1).to(relative.device), -torch.inf)
+        tags = _viterbi(relative.float(), transitions.float())
+        moves = transitions.exp()
+        sums = _forward_backward(relative.exp_(), moves)
+        leaving = moves[torch.cat([torch.zeros_like(tags[:1]), tags[:-1]])].mul_(sums.after)
+        opening = sums.marginals.gather(2, tags[:, :, None])[:, :, 0].log()
+        steps = (leaving.gather(2, tags[:, :, None])[:, :, 0] / leaving.sum(2)).log()
+        parts = (tags, opening.float(), steps.float(), sums.marginals.float())
+        return Decoded(*(part.transpose(0, 1).to(emissions.device) for part in parts))

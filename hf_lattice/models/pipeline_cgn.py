@@ -1,0 +1,42 @@
+"""The `token-classification` pipeline of a CGN checkpoint."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from .pipeline_lattice import LatticePipeline
+from .tagging import tag_texts
+
+
+class CGNPipeline(LatticePipeline):
+    """Gives `{"entity_group", "word", "start", "end", "score"}` for each entity in a text of any length.
+
+    `word` is `text[start:end]`, and `score` is the CRF's probability of exactly that span with that label.
+    """
+
+    def _sanitize_parameters(
+        self, ignore_labels: Sequence[str] | None = None, aggregation_strategy: Any = None, stride: int | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        # The last two are accepted so that code written for the stock pipeline runs: both things are always done.
+        if getattr(aggregation_strategy, "value", aggregation_strategy) == "none":
+            raise ValueError(
+                "this pipeline gives whole entities; for a label at each character, use the model's logits"
+            )
+        return {}, {}, {} if ignore_labels is None else {"ignore_labels": ignore_labels}
+
+    def _is_single(self, inputs: Any) -> bool:
+        return isinstance(inputs, str)
+
+    def stream(
+        self, inputs: Iterable[str], batch_size: int | None = None, **options: Any
+    ) -> Iterator[list[dict[str, Any]]]:
+        ignored = options.get("ignore_labels", ())
+        config = self.model.config
+        for entities in tag_texts(
+            inputs, self.tokenizer, config, self._run_batch, budget=self._budget, most=batch_size
+        ):
+            yield [entity for entity in entities if entity["entity_group"] not in ignored]
+
+    def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:
+        return self.model.decode(**inputs)[:3]
