@@ -1,0 +1,90 @@
+"""Settings of the neural Graph Matching Network (Chen et al., ACL 2020)."""
+
+from typing import Any
+
+from .configuration_lattice import LatticeConfig
+
+NODES = ("lattice", "segments", "characters")
+
+
+class GMNConfig(LatticeConfig):
+    """With two labels, label 1 is a match. Other tasks follow `problem_type`. See also `LatticeConfig`.
+
+    Args:
+        nodes: "lattice" is every character and lexicon word. "segments" is the words of the tokenizer's segmenters.
+            "characters" uses no word.
+        hidden_size: The size of a node, and of the small encoder.
+        graph_layers: The update steps, L. With 0 there is no graph, and the model is the plain encoder.
+        perspectives: The cosines that compare the two messages, P.
+        dropout: On the nodes and the classifier's input.
+        encoder_layers, encoder_heads, encoder_dropout: The small character transformer, if no encoder is given.
+        residual: Whether an update is added to the node and normalised. The paper replaces the node.
+        use_cls: Whether a score from the encoder's [CLS] is added to that of the graphs.
+        overlap_features: Whether characters and words are told that they also occur in the other text.
+        word_embeddings: Whether a word's node also gets what the lexicon knows of it.
+        max_length: The most tokens in a pair. Longer ones are cut, and marked.
+        symmetric: Whether pairs are put in one canonical order, so that swapping the texts changes nothing.
+        threshold: The probability from which the pipeline calls a pair a match.
+    """
+
+    model_type = "gmn"
+    _auto_class = "AutoConfig"
+
+    nodes: str = "lattice"
+    hidden_size: int = 128
+    graph_layers: int = 2
+    perspectives: int = 20
+    dropout: float = 0.1
+    encoder_layers: int = 2
+    encoder_heads: int = 4
+    encoder_dropout: float = 0.1
+    residual: bool = True
+    use_cls: bool = True
+    overlap_features: bool = True
+    word_embeddings: bool = True
+    max_length: int = 512
+    symmetric: bool = False
+    threshold: float = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self._require_choice("nodes", [self.nodes], NODES)
+        if not (self.graph_layers or self.use_cls):
+            raise ValueError("with no graph layers the score comes from [CLS] alone, so use_cls must be true")
+        if self.max_length < 5:
+            raise ValueError(
+                f"max_length must leave room for two texts and three special tokens, not {self.max_length}"
+            )
+        if not getattr(self, "id2label", None) and kwargs.get("num_labels", 2) == 2:
+            self.id2label = {0: "different", 1: "same"}
+        super().__post_init__(**kwargs)
+        self.label2id = {label: index for index, label in self.id2label.items()}
+        self._declare_code(
+            "configuration_gmn.GMNConfig",
+            "modeling_gmn.GMNModel",
+            "modeling_gmn.GMNForSequenceClassification",
+            "pipeline_gmn.GMNPipeline",
+            "text-classification",
+        )
+
+    @property
+    def kind(self) -> str:
+        """ "binary", "classes", "multi_label" or "regression"."""
+        if self.problem_type == "multi_label_classification":
+            return "multi_label"
+        if self.problem_type == "regression" or self.num_labels == 1:
+            return "regression"
+        return "binary" if self.num_labels == 2 else "classes"
+
+    def encoder_settings(self) -> dict[str, Any]:
+        """The given encoder's config, or that of the small character transformer."""
+        return self.encoder_config or {
+            "model_type": "bert",
+            "vocab_size": self.vocab_size,
+            "hidden_size": self.hidden_size,
+            "num_hidden_layers": self.encoder_layers,
+            "num_attention_heads": self.encoder_heads,
+            "intermediate_size": 2 * self.hidden_size,
+            "max_position_embeddings": self.max_length,
+            "hidden_dropout_prob": self.encoder_dropout,
+            "attention_probs_dropout_prob": 0.0,
+        }
