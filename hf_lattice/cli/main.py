@@ -43,20 +43,21 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             module.add_arguments(command)
     if argv and argv[0] == "train":
         args, rest = parser.parse_known_args(argv)
-        args.training_flags = rest
+        args.training_flags, args.argv = rest, list(argv)
         return args
     return parser.parse_args(argv)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(sys.argv[1:] if argv is None else argv)
+    args.is_main = os.environ.get("RANK", "0") == "0"
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A lone surrogate comes out as \ud800, which is also how JSON spells it.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logger, handler = logging.getLogger("hf_lattice"), logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.setLevel(logging.INFO if args.is_main else logging.ERROR)
     try:
         args.run(args)
     except BrokenPipeError:

@@ -1,0 +1,47 @@
+"""The model card, made from `metrics.json` alone."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCardData
+from jinja2 import Environment, StrictUndefined
+
+_TEMPLATE = Path(__file__).with_name("card.md.jinja")
+_PIPELINES = {"ner": "token-classification", "match": "text-classification"}
+_SCORES = ("precision", "recall", "accuracy", "f1", "spearman", "pearson")
+
+
+def plain(text: Any) -> str:
+    """Text that Markdown and HTML both show as it is, on one line."""
+    return re.sub(r"[\\`*_\[\]<>|&~$!#@:]", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
+
+
+def render_card(metrics: Mapping[str, Any], name: str) -> str:
+    run = metrics["run"]
+    task, corpus = _PIPELINES[run["task"]], run["corpus"] or "a private corpus"
+    splits = {split: metrics[split] for split in ("dev", "test") if split in metrics}
+    shown = [score for score in _SCORES if score in metrics["dev"]]
+    results = [
+        EvalResult(task, corpus, corpus, score, round(scores[score], 4), dataset_split=split)
+        for split, scores in splits.items()
+        for score in shown
+    ]
+    base = run["from"] or run["encoder"]
+    header = ModelCardData(
+        language="zh",
+        library_name="transformers",
+        pipeline_tag=task,
+        tags=["hf-lattice", "cgn" if run["task"] == "ner" else "gmn", "word-lattice"],
+        base_model=base if base and "/" in base else None,
+        model_name=name,
+        eval_results=results,
+    )
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"plain": plain, "literal": json.dumps, "percent": lambda value: f"{100 * value:.2f}"}
+    template = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
+    return template.render(
+        header=header.to_yaml(), name=name, run=run, task=task, corpus=corpus, splits=splits, shown=shown
+    )

@@ -1,0 +1,106 @@
+"""Recipes: YAML files of settings, laid over the task's defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hf_lattice.data.errors import InputError
+
+RECIPES = Path(__file__).with_name("recipes")
+_SECTIONS = ("lexicon", "tokenizer", "model", "training")
+
+
+@dataclass
+class Recipe:
+    """
+    Args:
+        task: "ner" or "match".
+        description: A sentence for the model card.
+        encoder: The name of a pretrained encoder, or None for the model's small one.
+        lexicon: Arguments of `build_lexicon`.
+        tokenizer: Arguments of `LatticeTokenizer`.
+        model: Fields of the model's config.
+        training: Fields of `LatticeTrainingArguments`.
+    """
+
+    task: str | None = None
+    description: str = ""
+    encoder: str | None = None
+    lexicon: dict[str, Any] = field(default_factory=dict)
+    tokenizer: dict[str, Any] = field(default_factory=dict)
+    model: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def over(self, base: "Recipe") -> "Recipe":
+        sections = {name: getattr(base, name) | getattr(self, name) for name in _SECTIONS}
+        return Recipe(
+            self.task or base.task, self.description or base.description, self.encoder or base.encoder, **sections
+        )
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPES.glob("*.yaml"))
+
+
+def read_recipe(name: str) -> Recipe:
+    """A shipped recipe by name, or a file."""
+    path = RECIPES / f"{name}.yaml" if name in recipe_names() else Path(name)
+    if not path.is_file():
+        raise InputError(f"no such recipe or file; the recipes are {', '.join(recipe_names())}", name)
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(f"not valid YAML: {getattr(error, 'problem', error)}", path, mark and mark.line + 1) from error
+    return _checked(content, path)
+
+
+def parse_settings(settings: list[str]) -> Recipe:
+    """From `SECTION.KEY=VALUE` strings. A key with no section is the model's."""
+    content: dict[str, dict[str, Any]] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        section, _, key = key.rpartition(".")
+        try:
+            content.setdefault(section or "model", {})[key] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            equals = ""
+        if not equals:
+            raise InputError(f"expected KEY=VALUE with a YAML value, not {setting!r}", "--set")
+    return _checked(content, "--set")
+
+
+def default_recipe(task: str, pretrained: bool) -> Recipe:
+    return read_recipe(str(RECIPES / "defaults" / f"{task}-{'encoder' if pretrained else 'small'}.yaml"))
+
+
+def require_known(section: str, settings: Mapping[str, Any], known: list[str]) -> None:
+    if unknown := sorted(set(settings) - set(known)):
+        from difflib import get_close_matches
+
+        close = get_close_matches(unknown[0], known, 1)
+        raise InputError(
+            f"{section} has no setting {unknown[0]!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+        )
+
+
+def _checked(content: Any, origin: str | Path) -> Recipe:
+    keys = [item.name for item in fields(Recipe)]
+    if not isinstance(content, dict) or not set(content) <= set(keys):
+        raise InputError(f"a recipe is a mapping with the keys {', '.join(keys)}", origin)
+    for name in _SECTIONS:
+        if not isinstance(content.setdefault(name, {}), dict):
+            raise InputError(f"{name} must be a mapping of settings", origin)
+        content[name] = {key: _number(value) for key, value in content[name].items()}
+    return Recipe(**content)
+
+
+def _number(value: Any) -> Any:
+    """YAML reads 3e-3 as a string."""
+    try:
+        return float(value) if isinstance(value, str) and "e" in value.lower() else value
+    except ValueError:
+        return value

@@ -1,0 +1,9 @@
+# `train match` with no encoder. The model's settings are GMNConfig's own.
+task: match
+training:
+  num_train_epochs: 8
+  per_device_train_batch_size: 32
+  learning_rate: 1.0e-3
+  warmup_steps: 0.05
+  weight_decay: 0.05
+  patience: 4

@@ -1,0 +1,136 @@
+"""Trainer, with batches encoded on the fly, a rate for the encoder, scores on whole records, and safe checkpoints."""
+
+import logging
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerState
+
+from hf_lattice.data.checkpoints import make_pipeline
+from hf_lattice.data.preprocessors import Example, NerPreprocessor, PairPreprocessor, encode_examples
+from hf_lattice.data.pretrained import quiet_loading
+from hf_lattice.train.arguments import LatticeTrainingArguments
+from hf_lattice.train.callbacks import Progress, Schedule, out_of_patience
+from hf_lattice.train.checkpointing import OutputFolder, write_or_explain
+from hf_lattice.train.evaluation import Records, main_metric, predict, score
+from hf_lattice.train.sampling import Examples, LengthSampler
+
+logger = logging.getLogger(__name__)
+
+
+def collate(tokenizer: Any, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(array) for name, array in encode_examples(tokenizer, examples).items()}
+
+
+def examples_of(config: Any, tokenizer: Any, records: Records) -> list[Example]:
+    if config.model_type == "gmn":
+        return PairPreprocessor(tokenizer, config.label2id, config.max_length, config.symmetric).examples(records)
+    preprocessor = NerPreprocessor(tokenizer, config.label2id, config.window_size, config.window_overlap)
+    return [example for record in records for example in preprocessor.examples(record)]
+
+
+class LatticeTrainer(Trainer):
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        args: LatticeTrainingArguments,
+        train: Records,
+        dev: Records,
+        folder: OutputFolder,
+    ) -> None:
+        args.metric_for_best_model = (args.metric_for_best_model or main_metric(model.config)).removeprefix("eval_")
+        super().__init__(
+            model=model,
+            args=args,
+            data_collator=partial(collate, tokenizer),
+            train_dataset=Examples(examples_of(model.config, tokenizer, train)),
+            eval_dataset=dev,
+            callbacks=[Schedule(), Progress()],
+        )
+        self.remove_callback(PrinterCallback)
+        self.remove_callback(ProgressCallback)
+        self.folder = folder
+        self.pipe = make_pipeline(model, tokenizer, args.device)
+        self._dev_predictions: dict[int, list[Any]] = {}
+
+    def fit(self) -> list[Any]:
+        """Trains, or goes on from the last whole checkpoint. Loads the best weights and gives their dev predictions."""
+        latest = self.folder.latest()
+        if latest is not None:
+            logger.info("Resuming from %s", latest)
+            self.state = TrainerState.load_from_json(str(latest / "trainer_state.json"))
+        if latest is None or not (
+            out_of_patience(self.args, self.state) or self.state.global_step >= self.state.max_steps
+        ):
+            self.train(resume_from_checkpoint=latest and str(latest))
+        self.accelerator.wait_for_everyone()
+        best = self.state.best_global_step
+        step = best if best and self.folder.is_sealed(best) else self.state.global_step
+        if self.folder.is_sealed(step):
+            self.model.load_state_dict(load_file(self.folder.work / f"checkpoint-{step}" / "model.safetensors"))
+        self.state.best_global_step = step
+        return self._dev_predictions.get(step) or predict(self.pipe, self.eval_dataset)
+
+    def evaluate(
+        self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        predictions = predict(self.pipe, self.eval_dataset)
+        kept = {step: held for step, held in self._dev_predictions.items() if step == self.state.best_global_step}
+        self._dev_predictions = kept | {self.state.global_step: predictions}
+        scores = score(self.model.config, self.eval_dataset, predictions)
+        metrics = {
+            f"eval_{name}": value for name, value in scores.items() if isinstance(value, float) and name != "threshold"
+        }
+        self.log(dict(metrics))
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        if self.optimizer is None:  # type: ignore[has-type]
+            groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+            for name, parameter in self.model.named_parameters():
+                own = self.args.encoder_learning_rate if name.startswith("encoder.") else None
+                rate = self.args.learning_rate if own is None else own
+                groups.setdefault((rate, self.args.weight_decay if parameter.dim() > 1 else 0.0), []).append(parameter)
+            cls, options = self.get_optimizer_cls_and_kwargs(self.args, self.model)
+            listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+            self.optimizer = cls(listed, **options)
+        return self.optimizer
+
+    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
+        if self.args.epoch_decay is None:
+            return super().create_scheduler(num_training_steps, optimizer)
+        steps = math.ceil(len(self.train_dataset) / self._step_size())
+        self.lr_scheduler = torch.optim.lr_scheduler.StepLR(optimizer or self.optimizer, steps, self.args.epoch_decay)
+        return self.lr_scheduler
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        return 0  # The inherited estimate walks every module at every step, and does not hold for these models.
+
+    def _step_size(self) -> int:
+        return self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        if self.args.train_sampling_strategy == "sequential":
+            return super()._get_train_sampler(train_dataset)
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return LengthSampler(
+            self.train_dataset.examples, step_size=self._step_size(), seed=seed, swap=self.args.swap_pairs
+        )
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        step, save = self.state.global_step, super()._save_checkpoint
+        if self.folder.is_sealed(step):
+            return
+        with quiet_loading():
+            write_or_explain(Path(self.args.output_dir) / f"checkpoint-{step}", lambda: save(model, trial))
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            self.folder.seal(step, self.state.best_global_step)
+        self.accelerator.wait_for_everyone()
