@@ -17,7 +17,7 @@ SCHEMES = ("bio", "bioes", "bmes-no-s", "iob1", "io")
 
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](\S.*))?", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(\S.*)[-_]([BIMELSU])", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(\S.*)[-_]([BIMELSU])")
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +48,7 @@ def detect_scheme(sentences: Iterable[Sequence[str]]) -> str:
                 seen["B continued"] += role in ("I", "E") and joined and last_role == "B"
                 seen["I opening"] += role in ("I", "E", "") and not joined and last_role != UNKNOWN
             last_role, last_label = role, label
-    if seen["I opening"] and not seen["B after another label"] and not seen["S"]:
+    if seen["I opening"] > 10 * (seen["B after another label"] + seen["S"]):
         return "iob1" if seen["B"] else "io"
     if 2 * seen["E"] > seen["B continued"]:
         return "bioes" if seen["S"] else "bmes-no-s"

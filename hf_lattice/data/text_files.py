@@ -79,18 +79,27 @@ def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterato
         yield from _gunzip(chain([first], iter(lambda: file.read(_CHUNK), b"")), path, max_bytes)
 
 
+def _unmarked_utf16(sample: bytes) -> str | None:
+    """UTF-16 without a BOM shows in its tabs, line ends and ASCII, each of which has a zero byte on the same side."""
+    ascii_counts = {
+        name: len(re.findall("[\t\n\r -~]", sample.decode(name, "ignore"))) for name in ("utf-16-le", "utf-16-be")
+    }
+    breaks = {name: len(re.findall("[\t\n\r]", sample.decode(name, "ignore"))) for name in ascii_counts}
+    name = max(breaks, key=lambda name: (breaks[name], ascii_counts[name]))
+    # A stray zero byte in another encoding leaves nearly all its line ends without one.
+    enough = 3 * breaks[name] >= sum(map(sample.count, b"\t\n\r")) or 20 * ascii_counts[name] > len(sample) > 60
+    return name if ascii_counts[name] > 1 and enough else None
+
+
 def detect_encoding(sample: bytes) -> str:
     """The encoding of a text that starts with these bytes. UTF-8 with a few damaged characters is still UTF-8."""
     for bom, name in _BOMS.items():
         if sample.startswith(bom):
             return name
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    ends = sample.count(b"\n") + sample.count(b"\r")
-    if max(even, odd) * 8 > ends and max(even, odd) * 1000 > len(sample):
-        breaks = [len(re.findall("[\t\n\r]", sample.decode(name, "ignore"))) for name in ("utf-16-le", "utf-16-be")]
-        return "utf-16-le" if (breaks[0], odd) > (breaks[1], even) else "utf-16-be"
     text = codecs.getincrementaldecoder("utf-8")("hf_lattice.mark").decode(sample, final=len(sample) < _CHUNK)
     damaged = text.count(_UNDECODED)
+    if b"\0" in sample and (damaged or text.isascii()) and (utf16 := _unmarked_utf16(sample)):
+        return utf16
     # Other encodings often spell a two-byte UTF-8 character by chance, and seldom a longer one.
     if not damaged or 2 * damaged <= len(re.findall("[\u2000-\ud7ff\ue000-\U0010ffff]", text)):
         return "utf-8"

@@ -8,7 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hf_lattice.data.readers.reading import MAX_TITLE_LINES, Line, Reading, Record, chosen_columns, fold, peek, shown
+from hf_lattice.data.readers.pair_layout import names_pairs
+from hf_lattice.data.readers.reading import (
+    MAX_COLUMNS,
+    MAX_TITLE_LINES,
+    Line,
+    Reading,
+    Record,
+    chosen_columns,
+    fold,
+    peek,
+    shown,
+)
+from hf_lattice.data.readers.tag_rows import tag_list_column
 from hf_lattice.data.readers.tagged import Sentence, tagged_records
 from hf_lattice.data.spans import UNTYPED, parse_tag
 
@@ -21,7 +33,7 @@ _CACHED_LINES = 200_000
 def _split(line: str, delimiter: str) -> list[str]:
     """A line's cells. The token may be white space, a quotation mark or the delimiter itself."""
     if delimiter == " ":
-        cells = re.split(r"[ \t]+", line.rstrip(" \t"))
+        cells = re.split(r"[ \t]+", line.rstrip(" \t"), maxsplit=MAX_COLUMNS)
         return cells[1:] if not cells[0] and len(cells) > 2 else [cells[0] or line[:1], *cells[1:]]
     if line.startswith(delimiter * 2) and line[2:3] not in ("", delimiter):
         return [delimiter, *line[2:].rstrip(delimiter).split(delimiter)]
@@ -31,7 +43,7 @@ def _split(line: str, delimiter: str) -> list[str]:
             return next(csv.reader([line], delimiter=delimiter, strict=True))
         except csv.Error:
             pass  # The marks are tokens, not quoting.
-    return line.split(delimiter)
+    return line.split(delimiter, MAX_COLUMNS)
 
 
 def _is_tag(cell: str) -> bool:
@@ -60,7 +72,9 @@ def _sample_rows(sample: Sequence[Line], delimiter: str) -> list[list[str]]:
 
 def _delimiter(sample: Sequence[Line], reading: Reading, *, tagged: bool) -> str | None:
     best, most = None, 0
-    for delimiter in reading.options.delimiter or "\t ,;|":
+    filled = [line for _, line in sample if line.strip() and not line.startswith("#")]
+    tabbed = 2 * sum("\t" in line for line in filled) > len(filled)
+    for delimiter in reading.options.delimiter or ("\t" if tabbed else "\t ,;|"):
         rows = _sample_rows(sample, delimiter)
         if len(rows) > most and (not tagged or any(map(_holds_tags, zip(*rows, strict=True)))):
             best, most = delimiter, len(rows)
@@ -71,8 +85,12 @@ def looks_like_columns(sample: Sequence[Line], reading: Reading) -> bool:
     delimiter = _delimiter(sample, reading, tagged=True)
     if delimiter is None:
         return bool(reading.options.tag_names)
+    rows = _sample_rows(sample, delimiter)
+    tables = ([(number, _split(line[:2000], mark)) for number, line in sample[:200]] for mark in "\t,")
+    if names_pairs(rows[0]) or any(tag_list_column(table) is not None for table in tables):
+        return False
     # Two columns of sentences are pairs, even if their labels are spelled like tags.
-    columns = zip(*_sample_rows(sample, delimiter), strict=True)
+    columns = zip(*rows, strict=True)
     long = [cells for cells in columns if sum(len(cell) > 3 and not cell.isascii() for cell in cells) * 2 > len(cells)]
     return sum(not _holds_tags(cells) for cells in long) < 2
 
@@ -198,7 +216,7 @@ def _is_title(line: str, row: tuple[str, str, str] | None, layout: _Layout, head
         return True
     cells = _split(line, layout.delimiter)
     prefixed = any(parse_tag(tag)[0] in ("B", "I") for tag in layout.tags)
-    return len(cells[0]) > 1 and not any(map(_is_tag, cells)) and (row is None or prefixed) and len(line) > 3
+    return len(cells[0]) > 1 and not any(map(_is_tag, cells)) and (row is None or prefixed)
 
 
 def read_columns(lines: Iterable[Line], reading: Reading) -> list[Record]:

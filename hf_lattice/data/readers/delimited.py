@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from hf_lattice.data.readers.pair_labels import is_label
-from hf_lattice.data.readers.reading import Line, Reading, Row, peek
+from hf_lattice.data.readers.pair_layout import names_pairs
+from hf_lattice.data.readers.reading import MAX_COLUMNS, MAX_TITLE_LINES, Line, Reading, Row, peek
 from hf_lattice.data.text_files import MAX_LINE_CHARS
 
 _DELIMITERS = "\t,;|，； "
@@ -17,7 +18,9 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return re.split(" +", line.strip(" ")) if delimiter == " " else line.split(delimiter)
+    if delimiter == " ":
+        return re.split(" +", line.strip(" "), maxsplit=MAX_COLUMNS)
+    return line.split(delimiter, MAX_COLUMNS)
 
 
 def _csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Iterator[list[str]]:
@@ -33,14 +36,17 @@ def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
 
 
 def _delimiter(lines: Sequence[str]) -> tuple[str, int]:
-    """The delimiter that cuts most lines alike, and the width. A tab or a column of labels counts in its favour."""
+    """The delimiter that cuts most lines alike, and the width. A tab, labels or headings favour one."""
     best, score = ("\t", 0), 0.0
     for delimiter in _DELIMITERS:
         for rows in ([_split(line, delimiter) for line in lines], list(_csv_reader(lines, delimiter, strict=False))):
             width, count = _usual_width(rows)
+            headers = [row for row in rows[:MAX_TITLE_LINES] if names_pairs(row[:MAX_COLUMNS])]
             columns = zip(*(row for row in rows if len(row) == width), strict=True)
             labelled = any(2 * sum(map(is_label, cells)) >= count for cells in columns)
             weight = 3 if delimiter == "\t" else 1.5 if labelled and width > 2 else float(delimiter in ",;|")
+            if headers and delimiter != " ":
+                return delimiter, len(headers[0])
             if count * weight > score:
                 best, score = (delimiter, width), count * weight
     return best
@@ -112,9 +118,11 @@ def delimited_rows(lines: Iterable[Line], reading: Reading) -> Iterator[Row]:
     else:
         width = _usual_width(_csv_reader(texts, delimiter, strict=False))[0]
     reading.format = _NAMES.get(delimiter, "table")
-    # `a, b, 1`: a space after every delimiter belongs to the delimiter.
+    # `a, b, 1`: a space after nearly every delimiter belongs to the delimiter.
     cut = [line for line in texts if delimiter in line]
-    padded = delimiter != " " and cut and all(line.count(delimiter + " ") >= width - 1 > 0 for line in cut)
+    padded = (
+        delimiter != " " and 4 * sum(line.count(delimiter + " ") >= width - 1 > 0 for line in cut) >= 3 * len(cut) > 0
+    )
     if not padded:
         return _rows(lines, delimiter, width, reading)
     lines = ((number, line.replace(f'{delimiter} "', f'{delimiter}"')) for number, line in lines)

@@ -16,8 +16,9 @@ from hf_lattice.data.readers.entity_objects import holds_entities, read_entity_o
 from hf_lattice.data.readers.json_values import json_values, looks_like_json
 from hf_lattice.data.readers.pair_layout import names_pairs
 from hf_lattice.data.readers.pairs import object_pairs, table_pairs
-from hf_lattice.data.readers.reading import Line, Reading, Record, peek
+from hf_lattice.data.readers.reading import Line, Reading, Record, Row, peek
 from hf_lattice.data.readers.slash import looks_like_slash, read_slash
+from hf_lattice.data.readers.tag_rows import read_tag_rows, tag_list_column
 from hf_lattice.data.readers.workbooks import workbook_rows
 from hf_lattice.data.text_files import decode_lines, read_chunks
 
@@ -68,10 +69,15 @@ def _from_objects(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterab
     return object_pairs(values, reading)
 
 
+def _from_table(rows: Iterable[Row], reading: Reading) -> Iterable[Record]:
+    sample, rows = peek(rows)
+    return table_pairs(rows, reading) if tag_list_column(sample) is None else read_tag_rows(rows, reading)
+
+
 def _text_format(sample: list[Line], reading: Reading) -> str:
-    for number, line in sample:
-        if "\0" in line and line.count("\0") * 20 > len(line):
-            raise reading.error("holds NUL bytes, so it is binary or its --encoding is another", number)
+    start = "".join(line[:1000] for _, line in sample[:50])
+    if start.count("\0") * 10 > len(start):
+        raise reading.error("is full of NUL bytes, so it is binary or its --encoding is another")
     if looks_like_columns(sample, reading) and not (looks_like_json(sample) and _opens_a_value(sample)):
         return "columns"
     if looks_like_json(sample):
@@ -99,7 +105,7 @@ def _from_file(reading: Reading) -> Iterable[Record]:
         as_lines = [(number, "\t".join(cells)) for number, cells in rows]
         if looks_like_columns(peek(as_lines)[0], reading):
             return read_columns(as_lines, reading)
-        return table_pairs(rows, reading)
+        return _from_table(rows, reading)
 
     lines: Iterator[Line] = decode_lines(chunks, reading.path, reading.options.encoding)
     sample, lines = peek(dropwhile(lambda line: not line[1].strip(), lines))
@@ -112,7 +118,7 @@ def _from_file(reading: Reading) -> Iterable[Record]:
         return read_slash(lines, reading)
     if kind == "json":
         return _from_objects(json_values(lines, reading), reading)
-    return table_pairs(delimited_rows(lines, reading), reading)
+    return _from_table(delimited_rows(lines, reading), reading)
 
 
 def check_exists(name: str) -> None:

@@ -49,8 +49,8 @@ def _regions(fields: dict[str, Any]) -> list[Any]:
     return [region for item in lists if {"start", "end", "labels"} <= item[0].keys() for region in item]
 
 
-def _label_studio(fields: dict[str, Any], line: int, reading: Reading) -> dict[str, Any] | None:
-    """A task of the full export as a plain object of spans, or None if nobody has labelled it."""
+def _label_studio(fields: dict[str, Any], line: int, reading: Reading) -> dict[str, Any]:
+    """A task of the full export as a plain object of spans, empty if nobody has labelled it."""
     reading.format = "label-studio"
     data = _folded(fields["data"])
     strings = [item for item in data.values() if isinstance(item, str)]
@@ -59,7 +59,7 @@ def _label_studio(fields: dict[str, Any], line: int, reading: Reading) -> dict[s
     done = [item for item in listed if isinstance(item, dict) and not item.get("was_cancelled")]
     if not done:
         reading.note("unannotated", "tasks with no annotation, left out", line)
-        return None
+        return {}
     if len(done) > 1:
         reading.note("annotations", "tasks with several annotations; the ground truth or else the last is used", line)
     results = next((item for item in done if item.get("ground_truth")), done[-1]).get("result")
@@ -79,7 +79,7 @@ def _span_parts(span: Any, line: int, reading: Reading) -> tuple[Any, Any, Any, 
     if isinstance(span, dict):
         fields = _folded(span)
         start, end = _first(fields, _START_KEYS), _first(fields, _END_KEYS)
-        if len(both := _first(fields, ("offset", "offsets", "span", "pos"), list) or ()) == 2:
+        if len(both := _first(fields, ("offset", "offsets", "span", "pos"), list) or []) == 2:
             start, end = both
         label, stated = _first(fields, _LABEL_KEYS), _first(fields, _WORD_KEYS, str)
         if label is None:
@@ -154,14 +154,15 @@ def _sentence(text: Any, tokens: Any, tags: list[Any], partial: bool, line: int,
 def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Record | Sentence]:
     chosen = [fold(name) for name in reading.options.columns or ()]
     for line, value in values:
-        if isinstance(value, list) and len(value) == 2:  # spaCy's [text, {"entities": ...}], or [tokens, tags]
+        if isinstance(value, list) and len(value) == 2:  # spaCy's [text, {"entities": ...}]
             value = {"text": value[0], **(value[1] if isinstance(value[1], dict) else {"entities": value[1]})}
         if not isinstance(value, dict):
             raise reading.error(f"expected an object with a text and its entities, found {shown(value)}", line)
-        fields: dict[str, Any] | None = _folded(value)
-        task = fields is not None and isinstance(fields.get("data"), dict)
-        if fields is None or (fields := _label_studio(fields, line, reading) if task else fields) is None:
-            continue
+        fields = _folded(value)
+        if task := isinstance(fields.get("data"), dict):
+            fields = _label_studio(fields, line, reading)
+            if not fields:
+                continue
         text_keys, span_keys = ([chosen[0]], [chosen[1]]) if chosen and not task else (TEXT_KEYS, SPAN_KEYS)
         text = _first(fields, text_keys, str)
         tokens = _first(fields, text_keys if chosen else (*_TOKEN_KEYS, *text_keys), list)

@@ -18,7 +18,8 @@ _SPLITS = {"train", "dev", "valid", "validation", "test"}
 
 
 def looks_like_json(sample: Sequence[Line]) -> bool:
-    return bool(_OPENING.match(next((line for _, line in sample if line.strip()), "x")))
+    """True too when a stray line comes first, so that the message is about that line."""
+    return bool(_OPENING.match(sample[0][1])) or any(re.match(r'\[?\{"|[\[{]$', line) for _, line in sample[1:3])
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -51,7 +52,8 @@ def decode_value(text: str, at: int, line: int, reading: Reading) -> tuple[Any, 
         deep = True
     except json.JSONDecodeError as error:
         place = line + text.count("\n", at, min(error.pos, len(text.rstrip())))
-        raise reading.error(f"not valid JSON: {error.msg} (column {error.colno})", place) from error
+        within = f", in the value that starts on line {line}" if place > line else ""
+        raise reading.error(f"not valid JSON: {error.msg} (column {error.colno}){within}", place) from error
     except ValueError as error:
         raise reading.error(f"not valid JSON: {error}", line) from error
     if deep:
@@ -83,15 +85,17 @@ def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]
 
 def _stream(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
     """Line by line while each holds whole values; from the first that does not, the rest as one text."""
-    rest = iter(lines)
+    rest, one_a_line = iter(lines), False
     for number, line in rest:
-        if line.strip().endswith(("}", "]")) and sum(map(line.count, "[{")) == sum(map(line.count, "]}")):
+        whole = line.rstrip().endswith(("}", "]")) and sum(map(line.count, "[{")) == sum(map(line.count, "]}"))
+        if whole or (one_a_line and line.strip() not in ("{", "[")):
             yield from _values(line, number, reading)
-            continue
-        try:
-            yield from list(_values(line, number, reading))
-        except ValueError:
-            yield from _values("\n".join([line, *(text for _, text in rest)]), number, reading)
+        else:
+            try:
+                yield from list(_values(line, number, reading))
+            except ValueError:
+                yield from _values("\n".join([line, *(text for _, text in rest)]), number, reading)
+        one_a_line = True
 
 
 def _unwrapped(value: dict[str, Any], reading: Reading) -> list[Any]:

@@ -50,7 +50,7 @@ def _label_type(counts: Counter[str], heading: str, reading: Reading) -> str:
         return "class" if 2 * others.total() > counts.total() else "binary"
     if 100 * others.total() < counts.total():
         return "binary"
-    if any(value % 1 for value in numbers) or fold(heading) in GRADED_HEADINGS:
+    if any(value % 1 for value in numbers) or any("." in label for label in others) or fold(heading) in GRADED_HEADINGS:
         return "graded"
     if set(numbers) == {-1} or (others.total() == 1 and (counts.total() > 3 or numbers != [2])):
         return "binary"
@@ -82,7 +82,7 @@ def pair_labels(cells: Sequence[tuple[int, str]], heading: str, reading: Reading
     for line, cell in cells:
         if (label := meanings[cell]) is None:
             wanted = "a number" if kind == "graded" else "0 or 1 (or yes/no, true/false, 是/否)"
-            hint = "--header if this row is a header" if line == cells[0][0] else "--label-type class or graded"
+            hint = "--label-type" + (", or --header if it is a heading" if line == cells[0][0] and not heading else "")
             raise reading.error(f"unknown label {shown(cell)}: expected {wanted}; mend it, or give {hint}", line)
         labels.append(label)
     return labels

@@ -73,11 +73,9 @@ def _is_header(cells: list[str], below: Sequence[Row], reading: Reading) -> bool
         return len(cells) > 2 or len(below) > 0  # pandas' headings for unnamed columns
     if any(number(cell) is not None for cell in cells):
         return False
-    # A label heading such as "match" may be a label, but then it recurs below.
-    labels = [
-        i for i in labels if binary(cells[i]) is None or all(i >= len(c) or binary(c[i]) is not None for _, c in below)
-    ]
-    labels = [i for i in labels if binary(cells[i]) is None or (below and number(below[0][1][-1]) is not None)]
+    # "match" or "similar" is a heading above numbers, and otherwise a label.
+    numbered = {i for _, row in below[:1] for i, cell in enumerate(row) if number(cell) is not None}
+    labels = [i for i in labels if binary(cells[i]) is None or i in numbered]
     return bool((first and second) or labels)
 
 
@@ -133,7 +131,7 @@ def _inferred(header: list[str] | None, columns: list[list[str]], reading: Readi
     if len(texts) != 2:
         raise reading.error(
             f"cannot tell which two columns are the texts ({there}); give --columns TEXT_A,TEXT_B,LABEL, "
-            "or --format if these are not pairs",
+            "or for entities --format and --columns TEXT,ENTITIES",
             line,
         )
     if reading.options.labelled and len(labels) != 1:
@@ -148,14 +146,11 @@ def pair_layout(sample: Sequence[Row], reading: Reading, *, keyed: bool = False)
     if at is None:
         wide = (index for index, (_, cells) in enumerate(sample) if sum(bool(c.strip()) for c in cells) > 1)
         header, first_row = None, next(wide, 0)
-        # A title has one cell. So has a row that lacks its other cells, which only a blank line below rules out.
-        padded = len(sample[0][1]) > 1 and sample[0][1][0].strip()
-        apart = sample[first_row][0] - sample[first_row - 1][0] > 1
-        if first_row > MAX_TITLE_LINES or (len(sample[0][1]) > 1 and not (padded or apart)):
-            first_row = 0
+        first_row = first_row if first_row <= MAX_TITLE_LINES else 0
     else:
         header, first_row = sample[at][1], at + 1
     rows = [cells for _, cells in sample[first_row:] if cells != header]
+    rows = [cells for cells in rows if filled_width(cells) > 1] or rows
     widths = [filled_width(cells) for cells in rows]
     width = len(header) if header else max(set(widths), key=lambda width: (widths.count(width), width))
     line = sample[first_row if at is None else at][0]

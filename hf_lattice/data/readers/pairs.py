@@ -6,16 +6,12 @@ from typing import Any
 
 from hf_lattice.data.readers.pair_labels import pair_labels
 from hf_lattice.data.readers.pair_layout import filled_width, pair_layout
-from hf_lattice.data.readers.reading import Reading, Record, Row, fold, peek, shown
-
-MAX_COLUMNS = 1000
+from hf_lattice.data.readers.reading import MAX_COLUMNS, Reading, Record, Row, fold, peek, shown
 
 
 def cell_text(value: Any) -> str:
     """A typed cell as its writer would have put it in a CSV file."""
-    if value is None or value != value:
-        return ""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    return "" if value is None or value != value else str(value)
 
 
 def _object_rows(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Row]:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 # Layouts are inferred from this many lines, and every later line is checked against the result.
 SAMPLE_LINES = 2000
 MAX_TITLE_LINES = 20
+MAX_COLUMNS = 1000
 
 CHOICES = {
     "format": ("columns", "slash", "json", "brat", "table", "tsv", "csv", "xlsx", "parquet"),

@@ -1,0 +1,53 @@
+"""Tables with a whole sentence in one cell and its tags in another, split by spaces or by PaddleNLP's U+0002."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from hf_lattice.data.readers.reading import Reading, Record, Row, chosen_columns, peek, shown
+from hf_lattice.data.readers.tagged import Sentence, tagged_records
+from hf_lattice.data.spans import parse_tag
+
+
+def _items(cell: str) -> list[str]:
+    return cell.split("\x02") if "\x02" in cell else re.findall("[^ ]+", cell)
+
+
+def _is_tag_list(cell: str) -> bool:
+    tags = _items(cell[:2000])[:20]
+    return len(tags) > 1 and all(parse_tag(tag)[0] and tag not in ("0", "?", "？") for tag in tags)
+
+
+def tag_list_column(rows: Sequence[Row]) -> int | None:
+    filled = [cells for _, cells in rows[:200] if len(cells) > 1]
+    for index in range(3):
+        count = sum(_is_tag_list(cells[index]) for cells in filled if index < len(cells))
+        if count and 2 * count >= len(filled):
+            return index
+    return None
+
+
+def _sentences(rows: Iterable[Row], reading: Reading) -> Iterator[Sentence]:
+    sample, rows = peek(row for row in rows if "".join(row[1]).strip())
+    line, first = sample[0]
+    tag_column = tag_list_column(sample) or 0
+    headed = reading.options.header
+    if headed is None:
+        headed = len(first) > tag_column and not any(parse_tag(tag)[0] for tag in _items(first[tag_column]))
+    text_column = tag_column - 1 if tag_column else 1
+    if reading.options.columns:
+        text_column, tag_column = chosen_columns(first if headed else None, len(first), reading, line)[:2]
+    if headed:
+        next(rows)
+    for line, cells in rows:
+        if len(cells) != len(first) or len(cells) <= max(text_column, tag_column):
+            raise reading.error(f"expected a text and its tags in {len(first)} columns, found {shown(cells)}", line)
+        text, tags = cells[text_column], _items(cells[tag_column])
+        tokens = list(text) if len(text) == len(tags) else _items(text)
+        if len(tokens) != len(tags):
+            raise reading.error(f"has {len(tags)} tags for {len(text)} characters in {len(tokens)} tokens", line)
+        yield Sentence(line, [token or " " for token in tokens], tags)
+
+
+def read_tag_rows(rows: Iterable[Row], reading: Reading) -> list[Record]:
+    reading.format += " of tag lists"
+    return tagged_records(_sentences(rows, reading), reading)
