@@ -50,6 +50,8 @@ def test_every_scheme_and_spelling_gives_the_same_entities(read, tags):
         ),
         workbook(data=[line.split() for line in columns().splitlines()]),
         "张三丰 B-PER\n在 O\n北 B-LOC\n京 I-LOC\n\n去 O\n沪 B-LOC\n杭 B-LOC\n",
+        "语料;\n;\n文本;标签\n" + "".join(f"{r['text']};{tags}\n" for r, tags in zip(SENTENCES, BIO, strict=True)),
+        f"张三丰在北京,{BIO[0]}\n去沪杭,{BIO[1]}\n".replace(" ", "\xa0"),
         "text,label\n" + "".join(f"{r['text']},{tags}\n" for r, tags in zip(SENTENCES, BIO, strict=True)),
         "".join(f"{' '.join(r['text'])}\t{tags}\n" for r, tags in zip(SENTENCES, BIO, strict=True)),
         "text_a\tlabel\n张三丰 在 北京\tB-PER O B-LOC\n去 沪 杭\tO B-LOC B-LOC\n".replace(" ", "\x02"),
@@ -117,6 +119,10 @@ def test_two_tag_columns_need_a_choice(read):
     with pytest.raises(InputError, match=r"columns 2 and 3 .*--columns"):
         read(text)
     assert read(text, columns="1,3").records == SENTENCES
+
+
+def test_a_comma_token_before_several_tags_is_no_table_of_tag_lists(read):
+    assert read("京 NR B-NP B-LOC\n, , O O\n").records == [sentence("京,", (0, 1, "LOC"))]
 
 
 def test_numbered_tags(read):

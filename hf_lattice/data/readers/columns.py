@@ -86,7 +86,7 @@ def looks_like_columns(sample: Sequence[Line], reading: Reading) -> bool:
     if delimiter is None:
         return bool(reading.options.tag_names)
     rows = _sample_rows(sample, delimiter)
-    tables = ([(number, _split(line[:2000], mark)) for number, line in sample[:200]] for mark in "\t,")
+    tables = ([(number, _split(line[:2000], mark)) for number, line in sample[:200]] for mark in "\t,;")
     if names_pairs(rows[0]) or any(tag_list_column(table) is not None for table in tables):
         return False
     # Two columns of sentences are pairs, even if their labels are spelled like tags.

@@ -10,6 +10,7 @@ from itertools import chain
 from hf_lattice.data.readers.pair_labels import is_label
 from hf_lattice.data.readers.pair_layout import names_pairs
 from hf_lattice.data.readers.reading import MAX_COLUMNS, MAX_TITLE_LINES, Line, Reading, Row, peek
+from hf_lattice.data.readers.tag_rows import tag_list_column
 from hf_lattice.data.text_files import MAX_LINE_CHARS
 
 _DELIMITERS = "\t,;|，； "
@@ -42,6 +43,8 @@ def _delimiter(lines: Sequence[str]) -> tuple[str, int]:
         for rows in ([_split(line, delimiter) for line in lines], list(_csv_reader(lines, delimiter, strict=False))):
             width, count = _usual_width(rows)
             headers = [row for row in rows[:MAX_TITLE_LINES] if names_pairs(row[:MAX_COLUMNS])]
+            if delimiter != " " and tag_list_column(list(enumerate(rows))) is not None:
+                return delimiter, width
             columns = zip(*(row for row in rows if len(row) == width), strict=True)
             labelled = any(2 * sum(map(is_label, cells)) >= count for cells in columns)
             weight = 3 if delimiter == "\t" else 1.5 if labelled and width > 2 else float(delimiter in ",;|")

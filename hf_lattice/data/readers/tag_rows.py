@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from hf_lattice.data.readers.reading import Reading, Record, Row, chosen_columns, peek, shown
+from hf_lattice.data.readers.reading import MAX_TITLE_LINES, Reading, Record, Row, chosen_columns, peek, shown
 from hf_lattice.data.readers.tagged import Sentence, tagged_records
 from hf_lattice.data.spans import parse_tag
 
 
 def _items(cell: str) -> list[str]:
-    return cell.split("\x02") if "\x02" in cell else re.findall("[^ ]+", cell)
+    return cell.split("\x02") if "\x02" in cell else re.findall("[^ \xa0]+", cell)
 
 
 def _is_tag_list(cell: str) -> bool:
@@ -18,17 +19,21 @@ def _is_tag_list(cell: str) -> bool:
 
 
 def tag_list_column(rows: Sequence[Row]) -> int | None:
-    filled = [cells for _, cells in rows[:200] if len(cells) > 1]
+    filled = [cells for _, cells in rows[:200] if "".join(cells).strip()]
     for index in range(3):
-        count = sum(_is_tag_list(cells[index]) for cells in filled if index < len(cells))
-        if count and 2 * count >= len(filled):
+        # A column file's row for the token "," has nothing before that comma.
+        count = sum(_is_tag_list(cells[index]) for cells in filled if len(cells) > max(index, 1) and cells[0])
+        if count and 4 * count >= len(filled):
             return index
     return None
 
 
 def _sentences(rows: Iterable[Row], reading: Reading) -> Iterator[Sentence]:
     sample, rows = peek(row for row in rows if "".join(row[1]).strip())
-    line, first = sample[0]
+    titles = next((n for n, (_, cells) in enumerate(sample[:MAX_TITLE_LINES]) if sum(map(bool, cells)) > 1), 0)
+    for line, _ in islice(rows, titles):
+        reading.note("title", "lines above the table, skipped as a title", line)
+    line, first = sample[titles]
     tag_column = tag_list_column(sample) or 0
     headed = reading.options.header
     if headed is None:

@@ -68,7 +68,7 @@ def _check_tags(sentences: Sequence[Sentence], reading: Reading) -> None:
     prefixed = any(role and label for role, label in parsed.values())
     wrong = {tag for tag, (role, label) in parsed.items() if not role and (prefixed or not label[:1].isalpha())}
     # Several tags in one cell would otherwise pass as one tag with a long label.
-    wrong |= {tag for tag, (_, label) in parsed.items() if re.search(r"[\0-\x1f]| (O|[BIMELSU]-.*)$", label)}
+    wrong |= {tag for tag, (_, label) in parsed.items() if re.search(r"[\0-\x1f]|\s(O|[BIMELSU]-.*)$", label)}
     for sentence in sentences if wrong else ():
         for index, tag in enumerate(sentence.tags):
             if tag in wrong:
