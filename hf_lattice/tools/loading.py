@@ -6,6 +6,7 @@ from typing import Any
 
 from hf_lattice.data.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.data.word_lists import read_word_list
+from hf_lattice.tools.devices import choose_device
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ def load_pipeline(
     model, tokenizer = load_checkpoint(name, task)
     if words is not None:
         add_word_file(tokenizer, words)
-    return make_pipeline(model, tokenizer, device)
+    return make_pipeline(model, tokenizer, choose_device(device))
 
 
 def add_word_file(tokenizer: Any, path: str | os.PathLike[str]) -> None:

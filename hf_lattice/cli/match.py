@@ -1,0 +1,44 @@
+"""`hf-lattice match`: a label and a score for each pair, as JSON lines."""
+
+import argparse
+from functools import partial
+
+from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
+from hf_lattice.cli.prediction_options import add_prediction_arguments
+
+EXAMPLE = "hf-lattice match --model my-model 怎么还款 如何还钱"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("texts", nargs="*", metavar="TEXT", help="the two texts, unless --input gives pairs")
+    add("--input", metavar="FILE", help="pairs in any readable format, labelled or not; - is standard input")
+    add("--split", help="of a data set that has several")
+    add(
+        "--symmetric",
+        action=argparse.BooleanOptionalAction,
+        help="give both orders of a pair the same score (default: as the model's config says)",
+    )
+    add("--threshold", type=float, metavar="P", help="the score from which the label is 1 (default: the model's)")
+    add_prediction_arguments(parser)
+    add_corpus_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if len(args.texts) != (2 if args.input is None else 0):
+        raise ValueError("give either two texts or --input FILE (--input - reads standard input)")
+    if args.threshold is not None and not 0 <= args.threshold <= 1:
+        raise ValueError(f"--threshold is a probability from 0 to 1, not {args.threshold}")
+    from hf_lattice.data.corpus import iter_pairs
+    from hf_lattice.tools.bulk import match_records, write_predictions
+    from hf_lattice.tools.loading import load_pipeline
+
+    given = [{"text_a": args.texts[0], "text_b": args.texts[1]}] if args.texts else []
+    write_predictions(
+        lambda: load_pipeline(args.model, "match", words=args.words, device=args.device),
+        partial(match_records, symmetric=args.symmetric, threshold=args.threshold),
+        lambda: given or iter_pairs(args.input, split=args.split, **corpus_options(args)),
+        output=args.output,
+        overwrite=args.overwrite,
+        source=args.input,
+    )

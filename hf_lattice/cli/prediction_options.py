@@ -1,0 +1,25 @@
+"""The flags that `tag`, `match` and `rank` share."""
+
+import argparse
+
+from hf_lattice.tools.text_input import FORMATS
+
+
+def add_prediction_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", required=True, help="the folder or Hub id of a checkpoint or an ONNX export")
+    add("--words", metavar="FILE", help="words to add first, one on a line; for tag, each may have an entity label")
+    add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
+    add("--output", metavar="FILE", help="where to write (default: standard output); a name in .gz is compressed")
+    add("--overwrite", action="store_true", help="replace the output file if it exists")
+
+
+def add_text_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file (detected from the content by default)").add_argument
+    add(
+        "--format",
+        type=lambda name: "json" if name == "jsonl" else name,
+        choices=FORMATS,
+        help='a text on each line, or JSON Lines with a "text" key',
+    )
+    add("--encoding", help="such as utf-8, gb18030, utf-16 or big5")

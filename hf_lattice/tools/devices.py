@@ -1,0 +1,23 @@
+"""Which device a process predicts on."""
+
+import os
+from typing import Any
+
+import torch
+
+
+def choose_device(name: Any = None) -> torch.device:
+    """The named device, or else a GPU if there is one. Under a launcher, each process takes the GPU of its rank."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    try:
+        device = torch.device((accelerator or "cpu") if name is None else name)
+    except RuntimeError as error:
+        raise ValueError(f"{name!r} is not a device; try cpu, cuda or cuda:1") from error
+    if device.type == "cpu":
+        return device
+    count = torch.accelerator.device_count() if accelerator is not None and accelerator.type == device.type else 0
+    if (device.index or 0) >= count:
+        raise ValueError(f"the device {device} is not available: PyTorch sees {count} of that kind; try --device cpu")
+    if device.index is None:
+        return torch.device(device.type, int(os.environ.get("LOCAL_RANK", "0")) % count)
+    return device

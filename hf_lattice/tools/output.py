@@ -1,0 +1,61 @@
+"""Writing results so that a name never holds half of them, and nothing is replaced unasked."""
+
+import gzip
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from hf_lattice.data.errors import InputError
+
+
+def json_line(record: Any) -> str:
+    """Readable JSON, with the characters escaped at which `str.splitlines` and some editors would break the line."""
+    line = json.dumps(record, ensure_ascii=False)
+    for character in "\x85\u2028\u2029":
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    return line + "\n"
+
+
+def partial_name(target: Path) -> Path:
+    """Where to build `target`: beside it, so that the last step is one rename."""
+    return target.with_name(f"{target.name}.{os.getpid()}.partial")
+
+
+@contextmanager
+def open_output(path: str | None, *, overwrite: bool = False, source: str | None = None) -> Iterator[TextIO]:
+    """Standard output for None or "-", or else a file that takes its name only if the block ends well."""
+    if path is None or path == "-":
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    target = Path(path)
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError("is a folder; --output names a file" if target.is_dir() else "its folder does not exist", path)
+    if target.exists() and not target.is_file():  # A pipe or a device, which a rename would destroy.
+        with _open(target, compress=False) as file:
+            yield file
+        return
+    if target.exists() and source is not None and os.path.exists(source) and target.samefile(source):
+        raise InputError("is also the input; give --output another name", path)
+    if target.exists() and not overwrite:
+        raise InputError("already exists; give --overwrite to replace it", path)
+    partial = partial_name(target.resolve())
+    try:
+        with _open(partial, compress=target.suffix == ".gz") as file:
+            yield file
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+    if target.exists() and not overwrite:
+        raise InputError(f"appeared during the run, so the results are left in {partial}", path)
+    partial.replace(target.resolve())
+
+
+def _open(path: Path, compress: bool) -> TextIO:
+    # A lone surrogate comes out as \ud800, which is also how JSON spells it.
+    opener: Any = gzip.open if compress else open
+    return opener(path, "wt", encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -1,0 +1,107 @@
+"""One stream of work shared among the processes of `torchrun` or `accelerate launch`.
+
+The first process alone reads and writes, so the input may be a pipe and the machines need no common disk. It deals out
+a round of items, gathers the results and puts them back in order. Only Python objects travel, so the backend is gloo
+whatever device the models are on.
+"""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from torch import distributed
+
+logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Work = Callable[[Iterable[Any]], Iterable[Any]]
+"""From items to one result for each, in order."""
+
+# A pipe may be silent for long. A process that dies is noticed at once, by the launcher and by its closed socket.
+_PATIENCE = timedelta(days=7)
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def is_first_process() -> bool:
+    return world_size() == 1 or os.environ.get("RANK", "0") == "0"
+
+
+@contextmanager
+def shared(work: Work, size: Callable[[Any], int], share: int) -> Iterator[Work]:
+    """In the first process: `work`, spread over all processes. The others must be in `serve`.
+
+    A round gives each process items whose `size` adds up to about `share`.
+    """
+    world = world_size()
+    if world == 1:
+        yield work
+        return
+    done: Counter[int] = Counter()
+
+    def spread(items: Iterable[Any]) -> Iterator[Any]:
+        for block in _rounds(items, size, share * world):
+            gathered: list[Any] = [None] * world
+            _exchange(work, [block[rank::world] for rank in range(world)], gathered)
+            for rank, results in enumerate(gathered):
+                if isinstance(results, Exception):
+                    raise results
+                done[rank] += len(results)
+            yield from (gathered[index % world][index // world] for index in range(len(block)))
+
+    with _process_group():
+        try:
+            yield spread
+        except (ValueError, OSError):  # These come between rounds, when the others are waiting for one.
+            _exchange(work, [None] * world, None)
+            raise
+        _exchange(work, [None] * world, None)
+    logger.info("Inputs done by each of %d processes: %s", world, ", ".join(str(done[rank]) for rank in range(world)))
+
+
+def serve(work: Work) -> None:
+    """In any other process: works on what the first one deals out, until that has no more."""
+    with _process_group():
+        while _exchange(work, None, None):
+            pass
+
+
+@contextmanager
+def _process_group() -> Iterator[None]:
+    distributed.init_process_group("gloo", timeout=_PATIENCE)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def _exchange(work: Work, shares: list[Any] | None, gathered: list[Any] | None) -> bool:
+    """One round, or False if the share was None. A fault in the input is gathered too, to be reported once."""
+    received: list[Any] = [None]
+    distributed.scatter_object_list(received, shares, src=0)
+    if received[0] is None:
+        return False
+    try:
+        results: Any = list(work(received[0]))
+    except (ValueError, OSError) as error:
+        results = ValueError(str(error))
+    distributed.gather_object(results, gathered, dst=0)
+    return True
+
+
+def _rounds(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    block, total = [], 0
+    for item in items:
+        block.append(item)
+        total += size(item)
+        if total >= limit:
+            yield block
+            block, total = [], 0
+    if block:
+        yield block
