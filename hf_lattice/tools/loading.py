@@ -1,12 +1,15 @@
-"""A pipeline for a checkpoint, with a user's words added."""
+"""A pipeline for a checkpoint or an ONNX export, with a user's words added."""
 
 import logging
 import os
 from typing import Any
 
-from hf_lattice.data.checkpoints import load_checkpoint, make_pipeline
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
+
+from hf_lattice.data.checkpoints import checkpoint_type, load_checkpoint, make_pipeline
 from hf_lattice.data.word_lists import read_word_list
 from hf_lattice.tools.devices import choose_device
+from hf_lattice.tools.onnx import GRAPH_FILE, require_packages
 
 logger = logging.getLogger(__name__)
 
@@ -15,10 +18,30 @@ def load_pipeline(
     name: str | os.PathLike[str], task: str | None = None, *, words: str | None = None, device: Any = None
 ) -> Any:
     """With `task`, "ner" or "match", the checkpoint must be one for that task."""
-    model, tokenizer = load_checkpoint(name, task)
+    if is_export(name):
+        require_packages("onnxruntime")
+        from hf_lattice.tools.onnx.runtime import load_export
+
+        if str(device) not in ("None", "cpu"):
+            raise ValueError(f"an ONNX export runs on the CPU; for {device}, use the checkpoint that it was made from")
+        pipe = load_export(name, task)
+    else:
+        device = choose_device(device)
+        pipe = make_pipeline(*load_checkpoint(name, task), device)
     if words is not None:
-        add_word_file(tokenizer, words)
-    return make_pipeline(model, tokenizer, choose_device(device))
+        add_word_file(pipe.tokenizer, words)
+    return pipe
+
+
+def is_export(name: str | os.PathLike[str]) -> bool:
+    """Whether a folder or Hub repository holds an ONNX graph and no PyTorch weights."""
+    if not os.path.isdir(name):
+        checkpoint_type(name)  # Refuses a mistyped path before any server is asked.
+
+    def holds(file: str) -> bool:
+        return cached_file(os.fspath(name), file, _raise_exceptions_for_missing_entries=False) is not None
+
+    return not (holds(SAFE_WEIGHTS_NAME) or holds(SAFE_WEIGHTS_INDEX_NAME)) and holds(GRAPH_FILE)
 
 
 def add_word_file(tokenizer: Any, path: str | os.PathLike[str]) -> None:

@@ -20,11 +20,6 @@ def json_line(record: Any) -> str:
     return line + "\n"
 
 
-def partial_name(target: Path) -> Path:
-    """Where to build `target`: beside it, so that the last step is one rename."""
-    return target.with_name(f"{target.name}.{os.getpid()}.partial")
-
-
 @contextmanager
 def open_output(path: str | None, *, overwrite: bool = False, source: str | None = None) -> Iterator[TextIO]:
     """Standard output for None or "-", or else a file that takes its name only if the block ends well."""
@@ -43,7 +38,7 @@ def open_output(path: str | None, *, overwrite: bool = False, source: str | None
         raise InputError("is also the input; give --output another name", path)
     if target.exists() and not overwrite:
         raise InputError("already exists; give --overwrite to replace it", path)
-    partial = partial_name(target.resolve())
+    partial = Path(f"{target.resolve()}.{os.getpid()}.partial")
     try:
         with _open(partial, compress=target.suffix == ".gz") as file:
             yield file

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 FORMATS = ("lines", "json")
 
 # Narrower than JSON itself, since a line of chat may well start with [哈哈] or {.
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*[\[{]\s*$')
+_JSON_START = re.compile(r"""\s*((\[\s*)?\{\s*["']|\[\s*"|[\[{]\s*$)""")
 _TABLES = {".csv", ".tsv"}
 _BINARY = {".xlsx", ".xls", ".docx", ".doc", ".pdf", ".parquet", ".arrow", ".zip"}
 
@@ -60,7 +60,10 @@ def _plain_texts(lines: Iterable[Line], path: str) -> Iterator[Line]:
 
 def _json_texts(lines: Iterable[Line], path: str, detected: bool) -> Iterator[Line]:
     try:
-        for line, value in json_values(lines, Reading(path, ReadOptions())):
+        head, values = peek(json_values(lines, Reading(path, ReadOptions())), 2)
+        if len(head) == 1 and isinstance(head[0][1], list):
+            values = ((head[0][0], item) for item in head[0][1])
+        for line, value in values:
             text = value
             if isinstance(value, dict):
                 keys = ["text"] if "text" in value else [key for key in value if fold(key) == "text"]

@@ -1,0 +1,22 @@
+"""`hf-lattice export`: a checkpoint as ONNX."""
+
+import argparse
+
+from hf_lattice.tools.onnx import require_packages
+
+EXAMPLE = "hf-lattice export --model my-model --output my-model-onnx"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", required=True, help="a checkpoint's folder or Hub id")
+    add("--output", required=True, metavar="DIR", help="a new folder, which --model then takes in other commands")
+    add("--int8", action="store_true", help="quantise the weights; measure what that costs with evaluate")
+    add("--overwrite", action="store_true", help="replace an earlier export in that folder")
+
+
+def run(args: argparse.Namespace) -> None:
+    require_packages("onnx", "onnxruntime")
+    from hf_lattice.tools.onnx.export import export_checkpoint
+
+    export_checkpoint(args.model, args.output, int8=args.int8, overwrite=args.overwrite)

@@ -1,0 +1,10 @@
+"""Exporting a model to ONNX, and running the export. The modules here need the `onnx` extra."""
+
+from importlib.util import find_spec
+
+GRAPH_FILE = "model.onnx"
+
+
+def require_packages(*names: str) -> None:
+    if missing := [name for name in names if find_spec(name) is None]:
+        raise ImportError(f"ONNX needs {' and '.join(missing)}: pip install 'hf-lattice[onnx]'")
