@@ -1,11 +1,14 @@
 import argparse
 import json
 import logging
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
 from hf_lattice.cli.score_table import score_table
 
-EXAMPLE = "hf-lattice evaluate --model my-model test.conll"
+EXAMPLE = "hf-lattice evaluate --model my-model test.conll --report mistakes.html"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,10 +18,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", help="of a data set that has several")
     add("--words", metavar="FILE", help="words to add first, one on a line, each perhaps with an entity label")
     add("--json", action="store_true", help="print the scores as JSON")
+    add("--report", metavar="FILE", help="also write an HTML page of confusions and the worst mistakes")
+    add("--overwrite", action="store_true", help="replace an existing report")
     add_corpus_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from hf_lattice.tools.output import open_output
+
+    if args.report == "-":
+        raise ValueError("the scores go to standard output, so --report needs a file's name")
+    # The report is opened first, so that a name which will not do costs no predicting.
+    report = open_output(args.report, overwrite=args.overwrite, source=args.corpus)
+    with nullcontext() if args.report is None else report as file:
+        pipe, records, predictions, scores = _evaluate(args)
+        print(json.dumps(scores, ensure_ascii=False) if args.json else score_table(scores))
+        if file is not None:
+            file.write(_report(args, pipe, records, predictions, scores))
+
+
+def _evaluate(args: argparse.Namespace) -> tuple[Any, list[Any], list[Any], dict[str, Any]]:
     from hf_lattice.data.checkpoints import TASKS
     from hf_lattice.tools.loading import load_pipeline
     from hf_lattice.train.evaluation import predict, score
@@ -39,5 +58,22 @@ def run(args: argparse.Namespace) -> None:
     if unknown := sorted(labels - known):
         logger.warning("The model lacks these labels, which count as missed: %s", ", ".join(unknown))
     predictions = predict(pipe, corpus.records)
-    scores = score(config, corpus.records, predictions)
-    print(json.dumps(scores, ensure_ascii=False) if args.json else score_table(scores))
+    return pipe, corpus.records, predictions, score(config, corpus.records, predictions)
+
+
+def _report(
+    args: argparse.Namespace, pipe: Any, records: list[Any], predictions: list[Any], scores: dict[str, Any]
+) -> str:
+    from hf_lattice.tools.views.report import entity_report, pair_report
+    from hf_lattice.train.evaluation import gold_labels
+    from hf_lattice.train.metrics import scorable
+
+    # A report gets passed around, so it leaves out the folders that the files are in.
+    model, corpus = (Path(name).resolve().name if Path(name).exists() else name for name in (args.model, args.corpus))
+    corpus += f" ({args.split})" if args.split else ""
+    config = pipe.model.config
+    if config.model_type == "cgn":
+        scored = list(map(scorable, records, predictions))
+        return entity_report(records, scored, scores, pipe.tokenizer, model=model, corpus=corpus).html
+    gold = gold_labels(config, records)
+    return pair_report(records, gold, predictions, scores, config, model=model, corpus=corpus).html

@@ -17,9 +17,11 @@ COMMANDS = {
     "match": "score pairs of texts",
     "rank": "sort candidates by how well they match a query",
     "evaluate": "score a model on a labelled corpus",
+    "show": "draw a text's lattice and the model's attention as an HTML page",
     "convert": "print any readable corpus as JSON lines",
     "inspect": "report a corpus's format, counts and problems",
     "lexicon": "build a reusable lexicon",
+    "export": "write a model as ONNX",
 }
 
 

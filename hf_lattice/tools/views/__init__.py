@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: what a model made of one input, and how it fared on a corpus."""
