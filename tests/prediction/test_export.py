@@ -5,10 +5,13 @@ from pathlib import Path
 
 import onnx
 import pytest
+from huggingface_hub import HfApi, constants
 
 from hf_lattice.cli.main import main
 from hf_lattice.tools.loading import load_pipeline
+from tests.loopback_hub import TOKEN
 from tests.prediction.conftest import close_to
+from tests.test_loopback_hub import hub  # noqa: F401
 from tests.tiny import PAIRS, SENTENCES
 
 
@@ -93,3 +96,11 @@ def test_a_missing_extra_prints_its_install_command(cli, tagger, onnx_tagger, tm
     assert "pip install 'hf-lattice[onnx]'" in cli.fails("export", "--model", tagger, "--output", tmp_path)
     assert "pip install 'hf-lattice[onnx]'" in cli.fails("tag", "京", "--model", onnx_tagger)
     assert cli("tag", "京", "--model", tagger)[0]["entities"]
+
+
+def test_an_export_runs_from_the_hub(cli, onnx_tagger, hub, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    api = HfApi(endpoint=hub.endpoint, token=TOKEN)
+    api.create_repo("team/tagger")
+    api.upload_folder(repo_id="team/tagger", folder_path=onnx_tagger)
+    assert cli("tag", "张三在北京", "--model", "team/tagger") == cli("tag", "张三在北京", "--model", onnx_tagger)

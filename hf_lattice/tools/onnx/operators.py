@@ -80,7 +80,11 @@ def _scatter_reduce(g: Any, target: Any, dim: int, index: Any, rows: Any, reduce
 @contextmanager
 def translations() -> Iterator[None]:
     """What is traced within this block must then go through `expand_operators`."""
-    table = {"aten::index_add": _index_add, "aten::index_copy": _index_copy, "aten::scatter_reduce": _scatter_reduce}
+    table: dict[str, Any] = {
+        "aten::index_add": _index_add,
+        "aten::index_copy": _index_copy,
+        "aten::scatter_reduce": _scatter_reduce,
+    }
     for name, translate in table.items():
         torch.onnx.register_custom_op_symbolic(name, translate, OPSET)
     try:

@@ -53,6 +53,10 @@ class _OnnxPipeline(LatticePipeline):
 class OnnxTagger(_OnnxPipeline, CGNPipeline):
     """`CGNPipeline` for an export."""
 
+    @property
+    def _budget(self) -> int:
+        return 1024  # Beyond this, the running totals over a batch's edges no longer fit in the cache.
+
 
 class OnnxMatcher(_OnnxPipeline, GMNPipeline):
     """`GMNPipeline` for an export."""
