@@ -10,7 +10,23 @@ from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS
 from hf_lattice.train.setup import assemble, extend_vocab
 from hf_lattice.train.trainer import collate
 
-WORDS = ["希尔", "希尔顿", "离开", "北京", "北京机场", "机场", "天气", "今天", "工作", "怎么", "还款", "如何", "还钱", "哈哈", "哈哈哈"]
+WORDS = [
+    "希尔",
+    "希尔顿",
+    "离开",
+    "北京",
+    "北京机场",
+    "机场",
+    "天气",
+    "今天",
+    "工作",
+    "怎么",
+    "还款",
+    "如何",
+    "还钱",
+    "哈哈",
+    "哈哈哈",
+]
 TINY_BERT = {
     "model_type": "bert",
     "hidden_size": 16,
@@ -22,7 +38,9 @@ TINY_BERT = {
 
 
 def sentence(text, *entities):
-    spans = [{"start": text.index(word), "end": text.index(word) + len(word), "label": label} for word, label in entities]
+    spans = [
+        {"start": text.index(word), "end": text.index(word) + len(word), "label": label} for word, label in entities
+    ]
     return {"text": text, "entities": spans}
 
 

@@ -69,7 +69,7 @@ def build_lexicon(
     known: dict[str, WordEntry] = {}
     for entry in entries:
         known.setdefault(fold_words(entry.word), entry)
-    ordered = [known.pop(fold_words(word), None) or WordEntry(word, None, None) for word in with_vectors]
+    ordered = [known.pop(fold_words(word), WordEntry(word, None, None)) for word in with_vectors]
     ordered += known.values()
     lexicon = Lexicon(
         [entry.word for entry in ordered],

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hf_lattice.data.spans import flatten, tags_to_entities
+from hf_lattice.models.bio import IGNORE, NOT_INSIDE
 from hf_lattice.models.matching import prepare_pair
 from hf_lattice.models.windows import windows
 
 logger = logging.getLogger(__name__)
 
-IGNORE = -100
 _VERSION = 1  # datasets does not see changes to code, so raise this when the same input gives another output.
 _ROWS_AT_ONCE = 64
 
@@ -67,7 +67,8 @@ class NerPreprocessor:
     """Turns `text` and `entities`, or `tokens` and `ner_tags`, into the tokenizer's fields and BIO `labels`.
 
     A long text becomes several rows, in overlapping windows. Characters in an `unknown` span, and the part of an
-    entity that a window cuts, are labelled -100, which the CRF sums over. Of overlapping entities the longest is kept.
+    entity that a window cuts, are labelled -100, which the CRF sums over. An unknown character just after an entity
+    is -101: anything but a continuation. Of overlapping entities the longest is kept.
 
     Args:
         label2id: The model's. Tags in `ner_tags` are names, or ids by this map.
@@ -102,6 +103,8 @@ class NerPreprocessor:
             if f"B-{name}" not in self.label2id:
                 raise ValueError(f"the label {name!r} is not among the model's: {list(self.label2id)}")
             labels[start:end], labels[start] = self.label2id[f"I-{name}"], self.label2id[f"B-{name}"]
+            if end < len(text) and labels[end] == IGNORE:
+                labels[end] = NOT_INSIDE
             extents[:, start:end] = [[start], [end]]
         spans = list(windows(text, self.window_size, self.window_overlap))
         begin_of = {index: self.label2id[f"B-{name[2:]}"] for name, index in self.label2id.items() if name[:2] == "I-"}

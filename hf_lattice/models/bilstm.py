@@ -13,7 +13,7 @@ class BiLSTM(nn.Module):
         self.leftward = nn.LSTM(inputs, hidden // 2)
 
     def forward(self, embedded: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        """`[tokens, batch, inputs]` and `[batch]` to `[tokens, batch, hidden]`. Time comes first, as the kernels want."""
+        """`[tokens, batch, inputs]` and `[batch]` to `[tokens, batch, hidden]`. The kernels want time first."""
         tokens, batch = embedded.shape[0], embedded.shape[1]
         steps = torch.arange(tokens, device=embedded.device)[:, None]
         mirrored = torch.where(steps < lengths, lengths - 1 - steps, steps)
@@ -25,5 +25,5 @@ class BiLSTM(nn.Module):
         # Half-precision LSTM kernels are missing on many CPUs.
         on_gpu = embedded.device.type != "cpu"
         with torch.autocast("cpu", enabled=False):
-            embedded = embedded if on_gpu else embedded.to(self.rightward.weight_ih_l0.dtype)
+            embedded = embedded if on_gpu else embedded.to(next(self.parameters()).dtype)
             return torch.cat([self.rightward(embedded)[0], reverse(self.leftward(reverse(embedded))[0])], dim=2)

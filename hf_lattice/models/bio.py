@@ -8,6 +8,9 @@ from .crf import Decoded
 from .tags import entity_types_of
 
 IGNORE = -100
+"""The label is not known."""
+NOT_INSIDE = -101
+"""The label is not known, but it is no I-: this is how a labelled entity ends before an unlabelled stretch."""
 
 
 class BioView:
@@ -30,15 +33,17 @@ class BioView:
                 f"labels must have the shape of input_ids, {tuple(is_char.shape)}, not {tuple(labels.shape)}"
             )
         labels = labels.masked_fill(~is_char, self.label_of_tag[0])
-        unknown = labels == IGNORE
+        unknown = (labels == IGNORE) | (labels == NOT_INSIDE)
         known = labels.masked_fill(unknown, self.label_of_tag[0])
         if labels.device.type == "cpu" and ((known < 0) | (known >= self.size)).any():
             raise ValueError(f"labels must be from 0 to {self.size - 1}, or -100; found {known.unique().tolist()}")
         types = labels.new_tensor(self.type_of_label)[known]
         continues = torch.zeros_like(unknown)
         continues[:, 1:] = unknown[:, :-1] | (types[:, :-1] == types[:, 1:])
-        unknown = unknown | (unknown.new_tensor(self.is_inside)[known] & ~continues)
-        return (labels[:, :, None] == labels.new_tensor(self.label_of_tag)) | unknown[:, :, None]
+        is_inside, label_of_tag = unknown.new_tensor(self.is_inside), labels.new_tensor(self.label_of_tag)
+        unknown = unknown | (is_inside[known] & ~continues)
+        barred = (labels == NOT_INSIDE)[:, :, None] & is_inside[label_of_tag]
+        return (labels[:, :, None] == label_of_tag) | (unknown[:, :, None] & ~barred)
 
     def pooled(self, scores: torch.Tensor, reduction: str) -> torch.Tensor:
         """`[batch, tokens, tags]` to `[batch, tokens, labels]`."""

@@ -125,7 +125,7 @@ class CRF(nn.Module):
         return self.transitions.masked_fill(~legal, -torch.inf)
 
     def loss(self, emissions: torch.Tensor, allowed: torch.Tensor, gold: torch.Tensor) -> torch.Tensor:
-        """`[batch]`: minus the log probability of the sequences within `gold`. All three are `[batch, tokens, tags]`."""
+        """`[batch]`: minus the log probability of the paths in `gold`. Each input is `[batch, tokens, tags]`."""
         return _NegativeLogLikelihood.apply(emissions, self.legal_transitions(), allowed, allowed & gold)
 
     @torch.no_grad()

@@ -4,8 +4,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from .aggregation import aggregate
 from .graphs_cgn import Edges
-from .layers import group_softmax, group_sum
+from .layers import group_softmax
 
 _SLOPE = 0.1
 
@@ -33,10 +34,14 @@ class GraphAttention(nn.Module):
             projected = functional.linear(nodes, self.weight.flatten(0, 1))
         else:
             projected = torch.bmm(nodes.transpose(0, 1), self.weight.transpose(1, 2)).transpose(0, 1)
-        projected = projected.reshape(-1, self.graphs, self.heads, self.size)
-        to_target, from_source = ((projected * half).sum(3).flatten(0, 1) for half in self.attention)
+        projected = projected.reshape(-1, self.graphs * self.heads * self.size)
+        # `a` as a block-diagonal matrix: one product then scores every graph and head.
+        blocks = torch.eye(self.graphs * self.heads, dtype=self.attention.dtype, device=nodes.device)[:, :, None]
+        halves = functional.linear(
+            projected, (self.attention.view(2, 1, -1, self.size) * blocks).flatten(2).flatten(0, 1)
+        )
+        to_target, from_source = (half.reshape(-1, self.heads) for half in halves.chunk(2, dim=1))
         scores = to_target.index_select(0, edges.targets) + from_source.index_select(0, edges.sources)
         weights = group_softmax(functional.leaky_relu(scores, _SLOPE), edges.targets, targets * self.graphs)
-        messages = projected.flatten(0, 1).index_select(0, edges.sources) * weights.to(projected.dtype)[:, :, None]
-        summed = group_sum(messages, edges.targets, targets * self.graphs)
+        summed = aggregate(projected.view(-1, self.heads, self.size), weights, *edges, targets * self.graphs)
         return summed.view(-1, self.graphs, self.heads, self.size), weights

@@ -16,9 +16,9 @@ def masked_softmax(scores: torch.Tensor, mask: torch.Tensor, dim: int) -> torch.
 class NodePooling(nn.Module):
     """Section 3.1: a node is the sum of its characters, each feature weighted by its own softmax."""
 
-    def __init__(self, *, hidden: int) -> None:
+    def __init__(self, *, hidden: int, words: bool) -> None:
         super().__init__()
-        self.score = FeedForward(inputs=hidden, hidden=hidden, outputs=hidden)
+        self.score = FeedForward(inputs=hidden, hidden=hidden, outputs=hidden) if words else None
 
     def forward(self, chars: torch.Tensor, starts: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         """`[batch, tokens, hidden]` and two `[batch, nodes]` to `[batch, nodes, hidden]`."""
@@ -26,11 +26,14 @@ class NodePooling(nn.Module):
         firsts = (starts + torch.arange(batch, device=starts.device)[:, None] * chars.shape[1]).flatten()
         chars, lengths = chars.flatten(0, 1), lengths.flatten()
         # A single character is its own node, so only longer ones need the softmax.
+        nodes = chars.index_select(0, firsts)
+        if self.score is None:
+            return nodes.view(batch, count, -1)
         (words,) = (lengths > 1).nonzero(as_tuple=True)
         owners, members = span_members(firsts[words], lengths[words])
         weights = group_softmax(self.score(chars).index_select(0, members), owners, words.shape[0])
         pooled = group_sum(chars.index_select(0, members) * weights.to(chars.dtype), owners, words.shape[0])
-        return chars.index_select(0, firsts).index_copy(0, words, pooled).view(batch, count, -1)
+        return nodes.index_copy(0, words, pooled).view(batch, count, -1)
 
 
 class MatchingStep(nn.Module):

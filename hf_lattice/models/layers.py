@@ -25,6 +25,15 @@ def span_members(starts: torch.Tensor, lengths: torch.Tensor) -> tuple[torch.Ten
     return spans, starts[spans] + steps
 
 
+def dropout(values: torch.Tensor, rate: float, training: bool) -> torch.Tensor:
+    """torch's dropout, except that a CPU draws 16 random bits for each number, which is several times faster."""
+    if not training or not 0 < rate < 1 or values.device.type != "cpu" or torch.compiler.is_compiling():
+        return nn.functional.dropout(values, rate, training)
+    bits = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(1 << 63), None).view(torch.int16)
+    kept = bits[: values.numel()].view(values.shape) >= int(rate * 65_536) - 32_768
+    return values * kept.to(values.dtype).div_(1 - rate)
+
+
 class FeedForward(nn.Sequential):
     """Two layers with a ReLU between them."""
 

@@ -184,7 +184,8 @@ class Lexicon:
             raise ValueError(f"{path}: not a whole lexicon file; it may be cut short ({error})") from error
         if (version := header.pop("format_version")) > LEXICON_FORMAT:
             raise ValueError(
-                f"{path}: the lexicon has format {version}, and this code reads up to {LEXICON_FORMAT}; upgrade hf-lattice"
+                f"{path}: the lexicon has format {version}, and this code reads up to {LEXICON_FORMAT}; "
+                "upgrade hf-lattice"
             )
         lexicon, fingerprint = cls(), header.pop("fingerprint")
         vars(lexicon).update(_text=arrays.pop("text").tobytes(), **arrays, **header)

@@ -12,9 +12,10 @@ from .bilstm import BiLSTM
 from .bio import BioView
 from .configuration_cgn import CGNConfig
 from .crf import CRF, Decoded
+from .fusion import Fusion
 from .graph_attention import GraphAttention
 from .graphs_cgn import Edges, Lattice, build_edges, read_lattice
-from .layers import group_sum
+from .layers import dropout, group_sum
 from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
 from .word_embeddings import WordEmbeddings
 
@@ -41,35 +42,6 @@ class CGNOutput(ModelOutput):
     attentions: tuple[torch.Tensor, ...] | None = None
     edges: torch.Tensor | None = None
     nodes: torch.Tensor | None = None
-
-
-class Fusion(nn.Module):
-    """From the encoder's states and each graph's to emissions, by equations 14 and 15 or in a released form."""
-
-    def __init__(self, *, form: str, hidden: int, graphs: int, size: int, tags: int, dropout: float) -> None:
-        super().__init__()
-        self.form = form if graphs else "none"
-        self.dropout = nn.Dropout(dropout)
-        self.fuse = nn.Linear(hidden + graphs * size, size, bias=False) if self.form == "hidden" else None
-        self.emit = nn.Linear(size if self.form == "hidden" else hidden, tags)
-        self.mix = nn.Linear((graphs + 1) * tags, tags) if self.form == "linear_scores" else None
-        self.scalars = nn.Parameter(torch.ones(graphs + 1)) if self.form == "weighted_scores" else None
-
-    def initialise(self) -> None:
-        if self.scalars is not None:
-            nn.init.ones_(self.scalars)
-
-    def forward(self, chars: torch.Tensor, graphs: torch.Tensor | None) -> tuple[torch.Tensor, torch.Tensor]:
-        """`[chars, hidden]` and `[chars, graphs, size]` to `[chars, tags]` and the states they were read from."""
-        if graphs is None:
-            return self.emit(self.dropout(chars)), chars
-        if self.fuse is not None:
-            fused = self.fuse(self.dropout(torch.cat([chars, graphs.flatten(1)], dim=1)))
-            return self.emit(fused), fused
-        scores = torch.cat([self.emit(self.dropout(chars))[:, None], graphs.log_softmax(2)], dim=1)
-        if self.mix is not None:
-            return self.mix(scores.flatten(1)), chars
-        return torch.einsum("cgt,g->ct", scores, self.scalars), chars
 
 
 class CGNModel(LatticePreTrainedModel):
@@ -116,7 +88,7 @@ class CGNModel(LatticePreTrainedModel):
             )
             self.last_layer = GraphAttention(graphs=graphs, inputs=joined, heads=config.gat_output_heads, size=size)
         self.fusion = Fusion(
-            form=config.fusion, hidden=encoded, graphs=graphs, size=size, tags=tags, dropout=config.hidden_dropout
+            form=config.fusion, hidden=encoded, graphs=graphs, size=size, tags=tags, rate=config.hidden_dropout
         )
         self.crf = CRF(types=len(config.entity_types))
         self.post_init()
@@ -209,7 +181,7 @@ class CGNModel(LatticePreTrainedModel):
         else:
             if self.word_input is not None and words is not None:
                 embedded = embedded + _word_summary(self.word_input(words), lattice, places, batch * tokens)
-            embedded = functional.dropout(embedded, config.embedding_dropout, self.training)
+            embedded = dropout(embedded, config.embedding_dropout, self.training)
             encoded = self.encoder(embedded.view(tokens, batch, -1), attention_mask.sum(1))
             chars = encoded.flatten(0, 1).index_select(0, places)
 
@@ -232,7 +204,7 @@ class CGNModel(LatticePreTrainedModel):
         spelled = torch.cat([*ends, total / lengths[:, None]], dim=1)
         if self.config.encoder_config is not None:
             spelled = functional.layer_norm(spelled, (self.compose.in_features,))
-        composed = self.compose(functional.dropout(spelled, self.config.word_vector_dropout, self.training))
+        composed = self.compose(dropout(spelled, self.config.word_vector_dropout, self.training))
         return words.index_add(0, chosen, composed.to(words.dtype))
 
     def _attend(

@@ -68,7 +68,7 @@ class GMNModel(LatticePreTrainedModel):
             )
         if config.graph_layers:
             self.to_node = nn.Identity() if encoded == hidden else nn.Linear(encoded, hidden)
-            self.node_pooling = NodePooling(hidden=hidden)
+            self.node_pooling = NodePooling(hidden=hidden, words=uses_words)
             self.steps = nn.ModuleList(
                 MatchingStep(
                     hidden=hidden, perspectives=config.perspectives, residual=config.residual, dropout=config.dropout

@@ -50,8 +50,9 @@ def tag_texts(
         splicer.add(window.start, decoded)
         if window.last:
             found = [(start, end, types[index], score) for start, end, index, score in splicer.finish()]
+            labelled = tokenizer.labelled_words(window.text)
             # The decoder kept the place of these words free, but has no tag for their label.
-            found += [(*word, 1.0) for word in tokenizer.labelled_words(window.text) if word[2] not in types]
+            found += [(start, end, label, 1.0) for start, end, label in labelled if label not in types]
             yield [
                 {"entity_group": label, "word": window.text[start:end], "start": start, "end": end, "score": score}
                 for start, end, label, score in sorted(found)

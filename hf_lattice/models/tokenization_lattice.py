@@ -3,8 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from .segmenters import SEGMENTERS
 
 ADDED_WORDS_FILE = "added_words.json"
 SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
-_CACHED = ("_added", "_id_of_code")
 
 
 class LatticeTokenizer(PreTrainedTokenizerFast):
@@ -82,17 +80,14 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             lexicon_fingerprint=lexicon.fingerprint,
             **kwargs,
         )
+        # Nothing is built on first use: datasets hashes our attributes, and must get the same hash after any call.
+        self._added = AddedWords(self.added_words, self.lexicon) if self.added_words else None
+        self._id_of_code = _code_table(self.get_vocab(), self.unk_token_id)
 
     @classmethod
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
         # The inherited method would rebuild the backend as a BPE that drops unknown characters.
         return kwargs
-
-    def __getstate__(self) -> dict[str, Any]:
-        # datasets hashes this state, so it must not depend on the calls made so far. Each call sets both anew.
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        return {name: value for name, value in vars(self).items() if name not in _CACHED} | {"deprecation_warnings": {}}
 
     def add_words(self, words: str | Iterable[str], label: str | None = None) -> int:
         """Adds words to the lattice, with no change to the model, and returns how many were new or changed label.
@@ -113,7 +108,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         if self.lexicon.width + added.lexicon.width > MAX_MATCHES:
             raise ValueError(f"with these words, more than {MAX_MATCHES} could start at one position")
         self.added_words |= changes
-        vars(self)["_added"] = added if self.added_words else None
+        self._added = added if self.added_words else None
         return len(changes)
 
     def labelled_words(self, text: str) -> list[tuple[int, int, str]]:
@@ -131,7 +126,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             for side, text in enumerate(row)
         ]
         joined = fold_characters("".join(text for _, text in pieces), digits=self.fold_digits)
-        table, pad, cls, sep = self._id_of_code
+        table, pad, cls, sep = self._id_of_code, self.pad_token_id, self.cls_token_id, self.sep_token_id
         ids = table[lay_out(pieces, joined, len(rows) * width, 0).clip(max=len(table) - 1)].reshape(-1, width)
         inside = np.arange(width) < ends[:, None]
         ids[~inside], ids[:, 0], ids[lines, first_ends - 1], ids[lines, ends - 1] = pad, cls, sep, sep
@@ -145,18 +140,6 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             },
         }
 
-    @cached_property
-    def _added(self) -> AddedWords | None:
-        return AddedWords(self.added_words, self.lexicon) if self.added_words else None
-
-    @cached_property
-    def _id_of_code(self) -> tuple[np.ndarray, int, int, int]:
-        """A table by code point, whose last entry stands for all higher ones, and the ids of PAD, CLS and SEP."""
-        known = {ord(token): index for token, index in self.get_vocab().items() if len(token) == 1}
-        table = np.full(max(known, default=0) + 2, self.unk_token_id, dtype=np.int64)
-        table[list(known)] = list(known.values())
-        return table, self.pad_token_id, self.cls_token_id, self.sep_token_id
-
     def _fields(self, pieces: Sequence[Piece], size: int) -> dict[str, np.ndarray]:
         fields = lattice_fields(pieces, size, self.lexicon, self._added, self.segmenters)
         if self._added and self._added.labelled and self.entity_types:
@@ -167,8 +150,9 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         for token in new_tokens:
             if len(str(token)) > 1 and not (special_tokens or getattr(token, "special", False)):
                 raise ValueError(f"a token is one character here; use add_words for {str(token)!r}")
-        vars(self).pop("_id_of_code", None)
-        return super()._add_tokens(new_tokens, special_tokens=special_tokens)
+        count = super()._add_tokens(new_tokens, special_tokens=special_tokens)
+        self._id_of_code = _code_table(self.get_vocab(), self.unk_token_id or 0)
+        return count
 
     def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> BatchEncoding:
         self._require_right_padding(kwargs.get("padding_side"))
@@ -191,7 +175,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         ]
         data = dict(encoded)
         for name, field in self._fields(pieces, bounds[-1]).items():
-            data[name] = [field[start:end].tolist() for start, end in zip(bounds, bounds[1:], strict=False)]
+            data[name] = [field[start:end].tolist() for start, end in pairwise(bounds)]
         if not batched and tensor_type is None and "overflow_to_sample_mapping" not in data:
             data = {name: values[0] for name, values in data.items()}
         return BatchEncoding(data, encoded.encodings, tensor_type=tensor_type)
@@ -247,6 +231,14 @@ def _character_backend(vocab: Iterable[str] | Mapping[str, int], specials: list[
     return backend
 
 
+def _code_table(vocab: Mapping[str, int], unknown: int) -> np.ndarray:
+    """Token ids by code point. The last entry stands for all higher ones."""
+    known = {ord(token): index for token, index in vocab.items() if len(token) == 1}
+    table = np.full(max(known, default=0) + 2, unknown, dtype=np.int64)
+    table[list(known)] = list(known.values())
+    return table
+
+
 def _open_lexicon(file: str | None, fingerprint: str | None, config_file: str | None, origin: str | None) -> Lexicon:
     if file is None:
         raise ValueError(f"{origin}: {LEXICON_FILE} is missing" if origin else "LatticeTokenizer needs a lexicon")
@@ -255,7 +247,8 @@ def _open_lexicon(file: str | None, fingerprint: str | None, config_file: str | 
     for owner, expected in (("tokenizer", fingerprint), ("model", of_model)):
         if expected not in (None, lexicon.fingerprint):
             raise ValueError(
-                f"{file}: this is not the lexicon that the {owner} was saved with ({lexicon.fingerprint}, not {expected})"
+                f"{file}: this is not the lexicon that the {owner} was saved with "
+                f"({lexicon.fingerprint}, not {expected})"
             )
     return lexicon
 

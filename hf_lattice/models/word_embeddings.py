@@ -5,6 +5,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from .layers import dropout
 from .lexicon import ADDED_WORD_ID, FIRST_WORD_ID, Lexicon
 from .modeling_lattice import ZeroEmbedding
 
@@ -33,8 +34,7 @@ class WordEmbeddings(nn.Module):
         vector_dropout: float,
     ) -> None:
         super().__init__()
-        self.hidden, self.word_dropout = hidden, word_dropout
-        self.dropout = nn.Dropout(vector_dropout)
+        self.hidden, self.word_dropout, self.vector_dropout = hidden, word_dropout, vector_dropout
         self.register_buffer("vectors", torch.zeros(FIRST_WORD_ID + vectors, max(1, vector_size), dtype=torch.int8))
         self.register_buffer("tag_ids", torch.zeros(FIRST_WORD_ID + words, dtype=torch.int32))
         self.register_buffer("frequency_ranks", torch.zeros(FIRST_WORD_ID + words, dtype=torch.uint8))
@@ -73,7 +73,7 @@ class WordEmbeddings(nn.Module):
         """`[words]` ids and lengths to `[words, hidden]`. A word with no vector gets its features alone."""
         if self.has_vectors:
             rows = self.vectors.index_select(0, ids.masked_fill(self.lacks_vector(ids), 0)).float()
-            rows = self.dropout(functional.normalize(rows, dim=1)).to(dtype)
+            rows = dropout(functional.normalize(rows, dim=1), self.vector_dropout, self.training).to(dtype)
             words = rows if self.projection is None else self.projection(rows * rows.shape[1] ** 0.5)
         else:
             words = torch.zeros(ids.shape[0], self.hidden, dtype=dtype, device=ids.device)

@@ -65,5 +65,5 @@ def training_arguments(settings: dict[str, Any], output_dir: str) -> LatticeTrai
     if not on_cpu and torch.cuda.is_available() and not {"bf16", "fp16"} & settings.keys():
         defaults["bf16" if torch.cuda.is_bf16_supported() else "fp16"] = True
     # The best checkpoint is always loaded at the end, and `checkpointing` removes the old ones.
-    fixed = {"remove_unused_columns": False, "load_best_model_at_end": False, "save_total_limit": None}
+    fixed: dict[str, Any] = {"remove_unused_columns": False, "load_best_model_at_end": False, "save_total_limit": None}
     return LatticeTrainingArguments(output_dir=output_dir, **(defaults | settings | fixed))

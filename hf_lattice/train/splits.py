@@ -43,9 +43,8 @@ def read_splits(
                     raise
                 logger.warning("The test split is not scored, since it cannot be read; it may lack labels. %s", error)
     if "train" not in splits:
-        raise InputError(
-            f"no training corpus; pass --train FILE, or --dataset with a train split{f' (it has {offered})' if offered else ''}"
-        )
+        seen = f" (it has {', '.join(offered)})" if offered else ""
+        raise InputError(f"no training corpus; pass --train FILE, or --dataset with a train split{seen}")
     return splits
 
 

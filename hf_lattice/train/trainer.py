@@ -35,6 +35,9 @@ def examples_of(config: Any, tokenizer: Any, records: Records) -> list[Example]:
 
 
 class LatticeTrainer(Trainer):
+    control: Any
+    optimizer: Any
+
     def __init__(
         self,
         model: Any,
@@ -92,7 +95,7 @@ class LatticeTrainer(Trainer):
         return metrics
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
-        if self.optimizer is None:  # type: ignore[has-type]
+        if self.optimizer is None:
             groups: dict[tuple[float, float], list[torch.Tensor]] = {}
             for name, parameter in self.model.named_parameters():
                 own = self.args.encoder_learning_rate if name.startswith("encoder.") else None

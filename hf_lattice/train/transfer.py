@@ -1,4 +1,4 @@
-"""Fine-tuning from a checkpoint with other labels, characters or words. Rows are carried over by name, never by place."""
+"""Fine-tuning from a checkpoint with other labels, characters or words. Rows are carried over by name alone."""
 
 import logging
 from collections.abc import Hashable, Sequence

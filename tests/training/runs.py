@@ -1,0 +1,51 @@
+"""Tiny corpora and recipes in a folder, and `hf-lattice train` on them."""
+
+import json
+
+import yaml
+from safetensors.torch import load_file
+
+from hf_lattice.cli.main import main
+from tests.tiny import PAIRS, SENTENCES, tiny_lexicon
+
+SIZES = {
+    "ner": {"embedding_size": 12, "hidden_size": 16, "gat_heads": 2, "gat_head_size": 4, "gat_output_size": 12},
+    "match": {"hidden_size": 12, "perspectives": 3, "encoder_layers": 1, "encoder_heads": 2, "max_length": 64},
+}
+DROPOUTS = {
+    "ner": ["embedding_dropout", "word_vector_dropout", "hidden_dropout", "character_dropout", "word_dropout"],
+    "match": ["dropout", "encoder_dropout", "word_dropout"],
+}
+RECORDS = {"ner": SENTENCES + SENTENCES[:2], "match": PAIRS * 2}
+
+
+def no_dropout(task):
+    return ["--set", *(f"{name}=0" for name in DROPOUTS[task])]
+
+
+class Workplace:
+    def __init__(self, folder):
+        self.folder = folder
+        tiny_lexicon().save(folder / "lexicon")
+        for task, records in RECORDS.items():
+            self.corpus(task, records)
+            training = {"num_train_epochs": 2, "per_device_train_batch_size": 2, "learning_rate": 0.02, "use_cpu": True}
+            (folder / f"{task}.yaml").write_text(yaml.safe_dump({"model": SIZES[task], "training": training}))
+
+    def corpus(self, name, records):
+        path = self.folder / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return str(path)
+
+    def flags(self, task, *extra, output="out", dev=True, lexicon=True):
+        files = {"train": f"{task}.jsonl", "recipe": f"{task}.yaml", "output": output}
+        files |= {"dev": f"{task}.jsonl"} if dev else {}
+        files |= {"lexicon": "lexicon"} if lexicon else {}
+        return [*(f"--{flag}={self.folder / name}" for flag, name in files.items()), *map(str, extra)]
+
+    def train(self, task, *extra, output="out", **options):
+        assert main(["train", task, *self.flags(task, *extra, output=output, **options)]) == 0
+        return json.loads((self.folder / output / "metrics.json").read_text("utf-8"))
+
+    def weights(self, output="out"):
+        return load_file(self.folder / output / "model.safetensors")
