@@ -17,7 +17,8 @@ def aggregate(
     """
     recorded = torch.jit.is_tracing() or torch.compiler.is_compiling()
     if values.device.type == "cpu" and values.dtype == weights.dtype == torch.float32 and count and not recorded:
-        return _FusedAggregation.apply(values, weights, targets, sources, count)
+        sums = _bag_sums(values.detach(), weights, targets, sources, count)
+        return _GradientOfValues.apply(sums, values, weights.detach(), targets, sources)
     return group_sum(values.index_select(0, sources) * weights.to(values.dtype)[:, :, None], targets, count)
 
 
@@ -29,27 +30,25 @@ def _bag_sums(
     degrees = torch.bincount(targets, minlength=count)
     sums = functional.embedding_bag(
         (sources[order] * len(heads) + heads).flatten(),
-        values.detach().flatten(0, 1),
+        values.flatten(0, 1),
         (degrees.cumsum(0) - degrees + heads * len(targets)).flatten(),
         mode="sum",
-        per_sample_weights=weights.detach().index_select(0, order).T.flatten(),
+        per_sample_weights=weights.index_select(0, order).T.flatten(),
     )
     return sums.view(len(heads), count, -1).transpose(0, 1).contiguous()
 
 
-class _FusedAggregation(torch.autograd.Function):
+class _GradientOfValues(torch.autograd.Function):
+    """Passes the sums through. The gradient of their values is the same kind of sum, along the reversed edges."""
+
     @staticmethod
-    def forward(
-        ctx: Any, values: torch.Tensor, weights: torch.Tensor, targets: torch.Tensor, sources: torch.Tensor, count: int
-    ) -> torch.Tensor:
-        ctx.save_for_backward(values, weights, targets, sources)
-        return _bag_sums(values, weights, targets, sources, count)
+    def forward(ctx: Any, sums: torch.Tensor, values: torch.Tensor, *graph: torch.Tensor) -> torch.Tensor:
+        ctx.save_for_backward(*graph)
+        ctx.nodes = len(values)
+        return sums.view_as(sums)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, upstream: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None, None]:
-        values, weights, targets, sources = ctx.saved_tensors
-        upstream = upstream.contiguous()
-        of_values = _bag_sums(upstream, weights, sources, targets, len(values))  # The same sum along reversed edges.
-        of_weights = upstream.index_select(0, targets).mul_(values.index_select(0, sources)).sum(2)
-        return of_values, of_weights, None, None, None
+        weights, targets, sources = ctx.saved_tensors
+        return upstream, _bag_sums(upstream, weights, sources, targets, ctx.nodes), None, None, None

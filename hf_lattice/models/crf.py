@@ -11,6 +11,7 @@ directions share that product, and the gradient is written from the marginals, s
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -18,6 +19,10 @@ from .tags import BEGIN, END, INSIDE, SINGLE
 
 _FLOOR = -100.0
 """No emission counts as further than this below its position's best, which keeps every sum above underflow."""
+
+
+_NUMPY_BATCH = 32
+"""Up to this batch a step's cost is mostly that of its calls, and numpy's are cheaper than torch's."""
 
 
 class Decoded(NamedTuple):
@@ -94,17 +99,27 @@ class _NegativeLogLikelihood(torch.autograd.Function):
         return of_emissions.to(upstream.device, ctx.dtypes[0]), counts.to(upstream.device, ctx.dtypes[1]), None, None
 
 
-def _viterbi(emissions: torch.Tensor, transitions: torch.Tensor) -> torch.Tensor:
-    """`[tokens, batch, tags]` to `[tokens, batch]`. Only scores are kept; each choice is made on the way back."""
-    best = torch.empty_like(emissions)
-    rows, incoming = best.unbind(), transitions.T.contiguous()
-    torch.add(emissions[0], transitions[0], out=rows[0])
-    for previous, row, emitted in zip(rows, rows[1:], emissions.unbind()[1:], strict=False):
-        torch.amax(previous[:, :, None] + transitions, 1, out=row).add_(emitted)
-    path = [torch.zeros(emissions.shape[1], dtype=torch.long, device=emissions.device)]
-    for row in reversed(rows):
-        path.append(incoming.index_select(0, path[-1]).add_(row).argmax(1))
-    return torch.stack(path[:0:-1])
+def _viterbi(xp: Any, emissions: Any, transitions: Any) -> Any:
+    """`[tokens, batch, tags]` to `[tokens, batch]`, in numpy or torch. Each choice is made on the way back."""
+    best = xp.empty_like(emissions)
+    best[0] = emissions[0] + transitions[0]
+    leaving = transitions[:, None, :] + xp.zeros_like(emissions[0])
+    candidates = xp.empty_like(leaving)
+    for previous, row, emitted in zip(best, best[1:], emissions[1:], strict=False):
+        xp.add(previous.T[:, :, None], leaving, out=candidates)
+        xp.add(xp.amax(candidates, 0), emitted, out=row)
+    incoming = transitions.T
+    path = [(best[-1] + incoming[0]).argmax(1)]
+    for at in range(len(best) - 2, -1, -1):
+        path.append((best[at] + incoming[path[-1]]).argmax(1))
+    return xp.stack(path[::-1])
+
+
+def _best_path(emissions: torch.Tensor, transitions: torch.Tensor) -> torch.Tensor:
+    emissions, transitions = emissions.float(), transitions.float()
+    if emissions.device.type == "cpu" and emissions.shape[1] <= _NUMPY_BATCH:
+        return torch.from_numpy(_viterbi(np, emissions.numpy(), transitions.numpy()))
+    return _viterbi(torch, emissions, transitions)
 
 
 class CRF(nn.Module):
@@ -129,11 +144,15 @@ class CRF(nn.Module):
         return _NegativeLogLikelihood.apply(emissions, self.legal_transitions(), allowed, allowed & gold)
 
     @torch.no_grad()
+    def best_path(self, emissions: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
+        """The `tags` of `decode` alone, at about half the cost."""
+        return _best_path(*self._constrained(emissions, allowed)).T.to(emissions.device)
+
+    @torch.no_grad()
     def decode(self, emissions: torch.Tensor, allowed: torch.Tensor) -> Decoded:
         """The best sequence within `allowed`, and its probabilities. Both are `[batch, tokens, tags]`."""
-        relative, transitions = _relative(emissions), _exact(self.legal_transitions())
-        relative.masked_fill_(~allowed.transpose(0, 1).to(relative.device), -torch.inf)
-        tags = _viterbi(relative.float(), transitions.float())
+        relative, transitions = self._constrained(emissions, allowed)
+        tags = _best_path(relative, transitions)
         moves = transitions.exp()
         sums = _forward_backward(relative.exp_(), moves)
         leaving = moves[torch.cat([torch.zeros_like(tags[:1]), tags[:-1]])].mul_(sums.after)
@@ -141,3 +160,8 @@ class CRF(nn.Module):
         steps = (leaving.gather(2, tags[:, :, None])[:, :, 0] / leaving.sum(2)).log()
         parts = (tags, opening.float(), steps.float(), sums.marginals.float())
         return Decoded(*(part.transpose(0, 1).to(emissions.device) for part in parts))
+
+    def _constrained(self, emissions: torch.Tensor, allowed: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        relative = _relative(emissions)
+        relative.masked_fill_(~allowed.transpose(0, 1).to(relative.device), -torch.inf)
+        return relative, _exact(self.legal_transitions())

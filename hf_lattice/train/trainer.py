@@ -102,6 +102,8 @@ class LatticeTrainer(Trainer):
                 rate = self.args.learning_rate if own is None else own
                 groups.setdefault((rate, self.args.weight_decay if parameter.dim() > 1 else 0.0), []).append(parameter)
             cls, options = self.get_optimizer_cls_and_kwargs(self.args, self.model)
+            if cls is torch.optim.SGD and self.args.device.type in ("cpu", "cuda"):
+                options["fused"] = True
             listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
             self.optimizer = cls(listed, **options)
         return self.optimizer
@@ -115,6 +117,9 @@ class LatticeTrainer(Trainer):
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # The inherited estimate walks every module at every step, and does not hold for these models.
+
+    def _get_grad_norm(self, model: Any, grad_norm: Any = None) -> Any:
+        return grad_norm  # Without clipping, the inherited method would measure it only for the log.
 
     def _step_size(self) -> int:
         return self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size

@@ -1,6 +1,6 @@
 # The paper's equations, with the sizes and the optimiser of its authors' Weibo script. Their vectors are not public
 # by name, so the lexicon is that of `weibo`; pass theirs with --lexicon. For the fusion in their released code, add
-# --set fusion=weighted_scores gat_output_heads=1
+# --set fusion=weighted_scores
 task: ner
 description: >-
   The recipe is made for Weibo NER, labelled by Peng and Dredze (2015) and revised by He and Sun (2017). Its labels are
@@ -13,8 +13,8 @@ model:
   hidden_size: 300
   gat_heads: 5
   gat_head_size: 30
-  gat_output_heads: 5
-  gat_output_size: 30
+  gat_output_heads: 1
+  gat_output_size: 33  # The number of tags, as in their script.
   fusion: hidden
   word_projection: false
   word_input: false

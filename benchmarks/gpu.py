@@ -1,0 +1,98 @@
+"""The GPU rows in one command: a Weibo epoch, bulk tagging of MSRA, the CRF, and GMN-BERT. `--device cpu` tries it out."""
+
+import copy
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from typing import Any
+
+import torch
+import torchcrf
+from torch.nn import functional
+from transformers import AutoModelForTokenClassification, pipeline
+
+from benchmarks.harness import make_parser, parse, race, weibo
+from benchmarks.training import epoch_trainer, timed_epoch
+from hf_lattice.data.checkpoints import make_pipeline
+from hf_lattice.data.corpus import read_corpus
+from hf_lattice.data.pretrained import quiet_loading
+from hf_lattice.models.graphs_cgn import Lattice, build_edges
+
+
+def dense_layer(layer: Any, graph: int, nodes: torch.Tensor, adjacency: torch.Tensor) -> torch.Tensor:
+    """`[batch, nodes, inputs]` to `[batch, nodes, heads, size]`, through an n-by-n score matrix for each head."""
+    projected = (nodes @ layer.weight[graph].T).unflatten(2, (layer.heads, layer.size)).transpose(1, 2)
+    left, right = (projected @ half[graph, :, :, None] for half in layer.attention)
+    scores = functional.leaky_relu(left + right.transpose(2, 3), 0.1).masked_fill(~adjacency[:, None], -1e4)
+    return (scores.softmax(3).to(projected.dtype) @ projected).transpose(1, 2)
+
+
+def dense_attend(model: Any, lattice: Lattice, chars: torch.Tensor, words: torch.Tensor, explain: bool) -> Any:
+    """`CGNModel._attend` with an adjacency matrix for each sentence and graph, and the graphs taken one by one."""
+    rows = torch.cat([lattice.rows, lattice.rows[lattice.starts]])
+    owned = functional.one_hot(rows)
+    slots, flat = (owned.cumsum(0) * owned).sum(1) - 1, torch.cat([chars, words.to(chars.dtype)])
+    nodes = flat.new_zeros(owned.shape[1], int(slots.max()) + 1, flat.shape[1]).index_put((rows, slots), flat)
+    outputs = []
+    for graph, name in enumerate(model.config.graphs):
+        targets, sources = build_edges(lattice, [name])
+        adjacency = torch.zeros(*nodes.shape[:2], nodes.shape[1], dtype=torch.bool, device=nodes.device)
+        adjacency[rows[targets], slots[targets], slots[sources]] = True
+        hidden = functional.elu(dense_layer(model.first_layer, graph, nodes, adjacency)).flatten(2)
+        outputs.append(functional.elu(dense_layer(model.last_layer, graph, hidden, adjacency).mean(2)))
+    return torch.stack(outputs, 2)[lattice.rows, slots[: len(chars)]], {}
+
+
+def dense_epoch(model: Any, crf: Any, batches: Any) -> None:
+    """The gold tags are all O, which costs pytorch-crf the same as any others."""
+    optimizer = torch.optim.SGD([*model.parameters(), *crf.parameters()], lr=1e-3)
+    for batch in batches:
+        del batch["labels"]
+        emissions = model.emit(**batch, is_char=model._character_mask(batch["input_ids"], batch["attention_mask"]))[0]
+        (-crf(emissions, torch.zeros_like(batch["input_ids"]), batch["attention_mask"].bool(), "mean")).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--lexicon", help="a built lexicon, in place of the recipe's own")
+    parser.add_argument("--limit", type=int, help="use only this many sentences")
+    parser.set_defaults(device="cuda")
+    args = parse(parser)
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = epoch_trainer(
+            "weibo-paper", args.lexicon, weibo(args.data, "train")[: args.limit], args.device, folder
+        )
+        dense = copy.deepcopy(trainer.model).train()
+        dense._attend = partial(dense_attend, dense)
+        crf = torchcrf.CRF(len(dense.bio.label_of_tag), batch_first=True).to(args.device)
+        theirs, ours = race(
+            args.rounds, partial(dense_epoch, dense, crf, trainer.get_train_dataloader()), partial(timed_epoch, trainer)
+        )
+    print(f"  a Weibo epoch: dense {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster")
+
+    texts = [record["text"] for record in read_corpus(args.data / "msra" / "msra_test_bio").records[: args.limit]]
+    with quiet_loading():
+        bert = AutoModelForTokenClassification.from_pretrained(
+            args.encoder, id2label={0: "O", 1: "B-X"}, dtype=torch.bfloat16
+        )
+        torch.nn.init.constant_(bert.classifier.bias[0], 10.0)  # An untrained head would find entities everywhere.
+    stock = pipeline(
+        "token-classification", bert, tokenizer=args.encoder, device=args.device, aggregation_strategy="simple"
+    )
+    pipe = make_pipeline(trainer.model, trainer.pipe.tokenizer, args.device)
+    theirs, ours = race(args.rounds, partial(stock, sorted(texts, key=len), batch_size=64), partial(pipe, texts))
+    print(
+        f"  tagging MSRA test: stock BERT pipeline {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster",
+        flush=True,
+    )
+
+    shared = [f"--{name}={getattr(args, name)}" for name in ("data", "device", "rounds", "encoder")]
+    for module in ("crf", "matching"):
+        subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *shared], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""A whole Trainer epoch on Weibo at batch 10, beside a bare padded BiLSTM's forward and backward on the same batches."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainerCallback
+
+from benchmarks.harness import chunks, clock, make_parser, parse, race, weibo
+from hf_lattice.data.lexicon_building import build_lexicon, load_lexicon
+from hf_lattice.train.arguments import training_arguments
+from hf_lattice.train.checkpointing import OutputFolder
+from hf_lattice.train.recipe import default_recipe, read_recipe
+from hf_lattice.train.setup import new_model
+from hf_lattice.train.trainer import LatticeTrainer
+
+BATCH = 10
+
+
+class Stopwatch(TrainerCallback):
+    def on_epoch_begin(self, *args: Any, **kwargs: Any) -> None:
+        self.start = clock()
+
+    def on_epoch_end(self, *args: Any, **kwargs: Any) -> None:
+        self.seconds = clock() - self.start
+
+
+def timed_epoch(trainer: LatticeTrainer) -> float:
+    """From the epoch's start to its end: encoding the batches, forward, backward, clipping and the optimiser."""
+    trainer.add_callback(watch := Stopwatch())
+    trainer.train()
+    trainer.remove_callback(watch)
+    return watch.seconds
+
+
+def epoch_trainer(name: str, lexicon: str | None, records: list[Any], device: str, folder: str) -> LatticeTrainer:
+    """Its `train` runs one epoch of a recipe, with no evaluation or saving."""
+    recipe = read_recipe(name).over(default_recipe("ner", False))
+    words = load_lexicon(lexicon) if lexicon else build_lexicon(**recipe.lexicon)
+    settings = {"num_train_epochs": 1, "per_device_train_batch_size": BATCH, "use_cpu": device == "cpu"}
+    args = training_arguments(recipe.training | settings | {"eval_strategy": "no", "save_strategy": "no"}, folder)
+    return LatticeTrainer(
+        *new_model("ner", recipe, words, records), args, records, [], OutputFolder(Path(folder), True)
+    )
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--lexicon", help="a built lexicon, in place of the recipes' own")
+    args = parse(parser)
+    records = weibo(args.data, "train")
+    with tempfile.TemporaryDirectory() as folder:
+        names = ("weibo-paper", "weibo")
+        trainers = [epoch_trainer(name, args.lexicon, records, args.device, folder) for name in names]
+        examples = trainers[0].train_dataset.examples
+        lengths = [len(examples[index].texts[0]) for index in trainers[0]._get_train_sampler()]
+        lstm = torch.nn.LSTM(256, 150, bidirectional=True).to(args.device)
+        batches = [torch.randn(max(own), len(own), 256, device=args.device) for own in chunks(lengths, BATCH)]
+
+        def floor() -> None:
+            for batch in batches:
+                lstm(batch.detach().requires_grad_())[0].sum().backward()
+
+        theirs, *ours = race(
+            args.rounds, floor, *(partial(timed_epoch, trainer) for trainer in trainers), warm_up=False
+        )
+    print(f"  bare BiLSTM: {theirs:.2f} s, {sum(lengths) / theirs:,.0f} characters/s")
+    for name, seconds in zip(names, ours, strict=True):
+        print(
+            f"  {name}: {seconds:.2f} s, {sum(lengths) / seconds:,.0f} characters/s, {seconds / theirs:.2f} times the time"
+        )
+
+
+if __name__ == "__main__":
+    main()
