@@ -1,6 +1,8 @@
 """Bytes to lines of text, streamed: gzip, encodings, line ends, and the limits on all three."""
 
 import codecs
+import gzip
+import io
 import logging
 import re
 import sys
@@ -10,6 +12,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from os import PathLike
+from typing import Any
+
+from charset_normalizer import from_bytes
 
 from hf_lattice.data.errors import InputError
 
@@ -45,50 +50,35 @@ def _mark_undecoded(error: UnicodeError) -> tuple[str | bytes, int]:
 codecs.register_error("hf_lattice.mark", _mark_undecoded)
 
 
-def _gunzip(chunks: Iterable[bytes], path: FilePath, max_bytes: int | None) -> Iterator[bytes]:
-    member, size, started = zlib.decompressobj(wbits=31), 0, False
+def _gunzip(file: io.BufferedReader, path: FilePath, max_bytes: int | None) -> Iterator[bytes]:
     try:
-        for pending in chunks:
-            while pending := pending if started else pending.lstrip(b"\0"):
-                chunk, started = member.decompress(pending, _CHUNK), not member.eof
-                size += len(chunk)
-                if max_bytes is not None and size > max_bytes:
+        with gzip.open(file) as unpacked:
+            while chunk := unpacked.read(_CHUNK):
+                if max_bytes is not None and unpacked.tell() > max_bytes:
                     raise InputError(f"decompresses to over the limit of {max_bytes:,} bytes; gunzip it first", path)
                 yield chunk
-                pending = member.unused_data if member.eof else member.unconsumed_tail
-                member = zlib.decompressobj(wbits=31) if member.eof else member
-    except zlib.error as error:
+    except EOFError as error:
+        raise InputError("the gzip data is cut short", path) from error
+    except (zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip data is damaged ({error})", path) from error
-    if started:
-        raise InputError("the gzip data is cut short", path)
 
 
 def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterator[bytes]:
     """The bytes of a file, or of standard input for "-". Gzip is undone, and refused beyond `max_bytes`."""
     with ExitStack() as stack:
-        file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
-        first = file.read(_CHUNK)
-        if not first.startswith(b"\x1f\x8b"):
-            yield from chain([first], iter(lambda: file.read(_CHUNK), b""))
+        file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
+        if not hasattr(file, "peek"):
+            file = io.BufferedReader(file)
+            stack.callback(file.detach)
+        if not file.peek(2).startswith(b"\x1f\x8b"):
+            yield from iter(lambda: file.read(_CHUNK), b"")
             return
         if file.seekable() and max_bytes is not None and max_bytes <= MAX_BYTES:
             # Decompressing is far quicker than parsing, so a file over the limit is refused before any of it is kept.
-            resume = file.tell()
-            deque(_gunzip(chain([first], iter(lambda: file.read(_CHUNK), b"")), path, max_bytes), maxlen=0)
-            file.seek(resume)
-        yield from _gunzip(chain([first], iter(lambda: file.read(_CHUNK), b"")), path, max_bytes)
-
-
-def _unmarked_utf16(sample: bytes) -> str | None:
-    """UTF-16 without a BOM shows in its tabs, line ends and ASCII, each of which has a zero byte on the same side."""
-    ascii_counts = {
-        name: len(re.findall("[\t\n\r -~]", sample.decode(name, "ignore"))) for name in ("utf-16-le", "utf-16-be")
-    }
-    breaks = {name: len(re.findall("[\t\n\r]", sample.decode(name, "ignore"))) for name in ascii_counts}
-    name = max(breaks, key=lambda name: (breaks[name], ascii_counts[name]))
-    # A stray zero byte in another encoding leaves nearly all its line ends without one.
-    enough = 3 * breaks[name] >= sum(map(sample.count, b"\t\n\r")) or 20 * ascii_counts[name] > len(sample) > 60
-    return name if ascii_counts[name] > 1 and enough else None
+            start = file.tell()
+            deque(_gunzip(file, path, max_bytes), maxlen=0)
+            file.seek(start)
+        yield from _gunzip(file, path, max_bytes)
 
 
 def detect_encoding(sample: bytes) -> str:
@@ -98,19 +88,18 @@ def detect_encoding(sample: bytes) -> str:
             return name
     text = codecs.getincrementaldecoder("utf-8")("hf_lattice.mark").decode(sample, final=len(sample) < _CHUNK)
     damaged = text.count(_UNDECODED)
-    if b"\0" in sample and (damaged or text.isascii()) and (utf16 := _unmarked_utf16(sample)):
-        return utf16
+    if b"\0" in sample and (damaged or text.isascii()) and 40 * sample.count(0) > len(sample):
+        candidates, whole = ["utf_16_le", "utf_16_be", "utf_8", "gb18030"], sample[: len(sample) // 2 * 2]
     # Other encodings often spell a two-byte UTF-8 character by chance, and seldom a longer one.
-    if not damaged or 2 * damaged <= len(re.findall("[\u2000-\ud7ff\ue000-\U0010ffff]", text)):
+    elif not damaged or 2 * damaged <= len(re.findall("[\u2000-\ud7ff\ue000-\U0010ffff]", text)):
         return "utf-8"
     # Nearly any bytes are valid GB18030, but text in another encoding then falls among its private-use characters.
-    if not re.search("[\ue000-\uf8ff]", sample.decode("gb18030", "ignore")):
+    elif not re.search("[\ue000-\uf8ff]", sample.decode("gb18030", "ignore")):
         return "gb18030"
-    from charset_normalizer import from_bytes
-
-    whole_lines = sample[: sample.rfind(b"\n") + 1] or sample
-    guess = from_bytes(whole_lines, cp_isolation=["gb18030", "cp950"], threshold=1.0, enable_fallback=False).best()
-    return guess.encoding if guess else "gb18030"
+    else:
+        candidates, whole = ["gb18030", "cp950"], sample[: sample.rfind(b"\n") + 1] or sample
+    guess = from_bytes(whole, cp_isolation=candidates, threshold=1.0, enable_fallback=False).best()
+    return codecs.lookup(guess.encoding).name if guess else "gb18030"
 
 
 def _decode(chunks: Iterable[bytes], path: FilePath, encoding: str | None) -> Iterator[str]:
