@@ -25,8 +25,8 @@ def compare(lengths: list[int], size: int, device: str, rounds: int) -> None:
         lambda: [ours.decode(scores, allowed).tags.tolist() for scores, _, allowed, _ in batches],
     )
     print(
-        f"  batch {size}, times faster: loss with backward {times[0] / times[1]:.1f}, decoding {times[2] / times[3]:.1f}, "
-        f"decoding with the probabilities that pytorch-crf lacks {times[2] / times[4]:.1f}"
+        f"  batch {size}, times faster: loss with backward {times[0] / times[1]:.1f}, "
+        f"decoding {times[2] / times[3]:.1f}, decoding with probabilities {times[2] / times[4]:.1f}"
     )
 
 

@@ -1,4 +1,4 @@
-"""The GPU rows in one command: a Weibo epoch, bulk tagging of MSRA, the CRF, and GMN-BERT. `--device cpu` tries it out."""
+"""The GPU rows: a Weibo epoch, bulk tagging of MSRA, the CRF, and GMN-BERT. `--device cpu` tries the script out."""
 
 import copy
 import subprocess

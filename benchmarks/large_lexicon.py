@@ -1,4 +1,4 @@
-"""A generated text vector file the size of the paper's: building its lexicon, loading a checkpoint, and datasets.map."""
+"""A generated vector file the size of the paper's: building its lexicon, loading a checkpoint, and datasets.map."""
 
 import argparse
 import resource
@@ -49,9 +49,8 @@ def main() -> None:
             check=True,
         )
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
-        print(
-            f"  {vectors.stat().st_size / 1e9:.1f} GB of text to a lexicon: {time.perf_counter() - start:.0f} s, peak {peak:.2f} GB"
-        )
+        seconds, size = time.perf_counter() - start, vectors.stat().st_size / 1e9
+        print(f"  {size:.1f} GB of text to a lexicon: {seconds:.0f} s, peak {peak:.2f} GB")
 
         records = [{"text": "北京", "entities": [{"start": 0, "end": 2, "label": "LOC"}]}]
         model, tokenizer = new_model("ner", Recipe(), Lexicon.load(built), records)

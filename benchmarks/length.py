@@ -35,9 +35,7 @@ def main() -> None:
     inputs = [pipe.tokenizer(text[:size], return_tensors="pt").to(args.device) for size in (500, 5000)]
     with torch.inference_mode():
         short, long = race(5 * args.rounds, *(partial(pipe.model, **own) for own in inputs))
-    print(
-        f"  one forward pass: {1000 * short:.0f} ms on 500, {1000 * long:.0f} ms on 5,000, {long / short:.1f} times the time"
-    )
+    print(f"  one forward pass: {1000 * short:.0f} ms on 500, {1000 * long:.0f} ms on 5,000, {long / short:.1f} times")
 
 
 if __name__ == "__main__":

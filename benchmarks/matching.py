@@ -37,9 +37,7 @@ def main() -> None:
         [(row["text_a"], row["text_b"]) for row in records],
     )
     theirs, ours = race(args.rounds, partial(cross.predict, pairs, show_progress_bar=False), partial(pipe, pairs))
-    print(
-        f"  {len(pairs)} raw pairs to scores: CrossEncoder {theirs:.2f} s, GMN-BERT {ours:.2f} s, {ours / theirs:.2f} times the time"
-    )
+    print(f"  {len(pairs)} pairs: CrossEncoder {theirs:.2f} s, ours {ours:.2f} s, {ours / theirs:.2f} times the time")
 
     recipe.model["graph_layers"] = 0
     plain = new_model("match", recipe, lexicon, records)[0].to(args.device)

@@ -1,4 +1,4 @@
-"""A whole Trainer epoch on Weibo at batch 10, beside a bare padded BiLSTM's forward and backward on the same batches."""
+"""A Trainer epoch on Weibo at batch 10, beside a bare padded BiLSTM's forward and backward on the same batches."""
 
 import tempfile
 from functools import partial
@@ -68,9 +68,7 @@ def main() -> None:
         )
     print(f"  bare BiLSTM: {theirs:.2f} s, {sum(lengths) / theirs:,.0f} characters/s")
     for name, seconds in zip(names, ours, strict=True):
-        print(
-            f"  {name}: {seconds:.2f} s, {sum(lengths) / seconds:,.0f} characters/s, {seconds / theirs:.2f} times the time"
-        )
+        print(f"  {name}: {seconds:.2f} s, {sum(lengths) / seconds:,.0f} characters/s, {seconds / theirs:.2f} times")
 
 
 if __name__ == "__main__":

@@ -71,19 +71,22 @@ def build_lexicon(
         known.setdefault(fold_words(entry.word), entry)
     ordered = [known.pop(fold_words(word), WordEntry(word, None, None)) for word in with_vectors]
     ordered += known.values()
-    lexicon = Lexicon(
-        [entry.word for entry in ordered],
-        frequencies=[entry.frequency for entry in ordered],
-        tags=[entry.tag for entry in ordered],
-        vectors=table,
-        characters=characters,
-        character_vectors=character_table,
-        source=", ".join(sources),
-    )
-    if not lexicon.width:
-        raise InputError(
-            "no word of two or more characters to build a lexicon from", ", ".join(map(str, lists + tables))
+    files = ", ".join(map(str, lists + tables))
+    try:
+        lexicon = Lexicon(
+            [entry.word for entry in ordered],
+            frequencies=[entry.frequency for entry in ordered],
+            tags=[entry.tag for entry in ordered],
+            vectors=table,
+            characters=characters,
+            character_vectors=character_table,
+            source=", ".join(sources),
         )
+        width = lexicon.width
+    except ValueError as error:
+        raise InputError(str(error), files) from error
+    if not width:
+        raise InputError("no word of two or more characters to build a lexicon from", files)
     return lexicon
 
 

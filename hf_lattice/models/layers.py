@@ -34,6 +34,13 @@ def dropout(values: torch.Tensor, rate: float, training: bool) -> torch.Tensor:
     return values * kept.to(values.dtype).div_(1 - rate)
 
 
+class ZeroEmbedding(nn.Embedding):
+    """Starts at zero, so that adding it to a pretrained input changes nothing at first."""
+
+    def initialise(self) -> None:
+        nn.init.zeros_(self.weight)
+
+
 class FeedForward(nn.Sequential):
     """Two layers with a ReLU between them."""
 

@@ -22,6 +22,7 @@ LEXICON_FORMAT = 1
 LEXICON_FILE = "lexicon.safetensors"
 MAX_MATCHES = 64
 """The most words that may start at one position."""
+MAX_WORD_LENGTH = 1000
 
 # Word ids: 0 pads, 1 is any word that was added later, and entry i has the id i + 2.
 ADDED_WORD_ID = 1
@@ -65,6 +66,8 @@ class Lexicon:
 
         first: dict[str, int] = {}
         for row, word in enumerate(given):
+            if len(word) > MAX_WORD_LENGTH:
+                raise ValueError(f"the word {word[:20]!r}... is over the limit of {MAX_WORD_LENGTH} characters")
             if len(word) > 1:
                 first.setdefault(fold_words(word), row)
         if len(first) < len(given):

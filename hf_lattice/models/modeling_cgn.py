@@ -67,17 +67,7 @@ class CGNModel(LatticePreTrainedModel):
         self.words: WordEmbeddings | None = None
         self.word_input: nn.Linear | None = None
         if graphs:
-            self.words = WordEmbeddings(
-                words=config.num_words,
-                vectors=config.num_word_vectors,
-                vector_size=config.word_vector_size,
-                tags=config.num_word_tags,
-                hidden=hidden,
-                features=config.word_features,
-                project=config.word_projection,
-                word_dropout=config.word_dropout,
-                vector_dropout=config.word_vector_dropout,
-            )
+            self.words = self._word_table(project=config.word_projection, vector_dropout=config.word_vector_dropout)
             self.compose = nn.Linear(3 * embedded, hidden)
             if config.word_input and config.encoder_config is None:
                 self.word_input = nn.Linear(hidden, 3 * embedded, bias=False)
@@ -92,9 +82,6 @@ class CGNModel(LatticePreTrainedModel):
         )
         self.crf = CRF(types=len(config.entity_types))
         self.post_init()
-
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.embeddings if self.config.encoder_config is None else self.encoder.get_input_embeddings()
 
     @can_return_tuple
     def forward(

@@ -11,9 +11,8 @@ from transformers.utils import ModelOutput, can_return_tuple
 from .configuration_gmn import GMNConfig
 from .graph_matching import GraphPooling, MatchingStep, NodePooling, shared_dropout
 from .graphs_gmn import PairLattice, across, character_overlap, forward_reach, read_pair_lattice, word_overlap
-from .layers import FeedForward
-from .modeling_lattice import LatticePreTrainedModel, ZeroEmbedding, build_encoder, run_encoder
-from .word_embeddings import WordEmbeddings
+from .layers import FeedForward, ZeroEmbedding
+from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
     from .pipeline_gmn import GMNPipeline  # noqa: F401
@@ -55,17 +54,7 @@ class GMNModel(LatticePreTrainedModel):
         self.word_overlap = ZeroEmbedding(3, hidden) if config.overlap_features and uses_words else None
         self.words = None
         if config.word_embeddings and uses_words:
-            self.words = WordEmbeddings(
-                words=config.num_words,
-                vectors=config.num_word_vectors,
-                vector_size=config.word_vector_size,
-                tags=config.num_word_tags,
-                hidden=hidden,
-                features=config.word_features,
-                project=True,
-                word_dropout=config.word_dropout,
-                vector_dropout=config.dropout,
-            )
+            self.words = self._word_table(project=True, vector_dropout=config.dropout)
         if config.graph_layers:
             self.to_node = nn.Identity() if encoded == hidden else nn.Linear(encoded, hidden)
             self.node_pooling = NodePooling(hidden=hidden, words=uses_words)
@@ -79,9 +68,6 @@ class GMNModel(LatticePreTrainedModel):
             self.classifier = FeedForward(inputs=4 * hidden, hidden=hidden, outputs=outputs)
         self.cls_classifier = nn.Linear(encoded, outputs) if config.use_cls else None
         self.post_init()
-
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.encoder.get_input_embeddings()
 
     @can_return_tuple
     def forward(

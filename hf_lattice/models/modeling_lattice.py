@@ -8,8 +8,12 @@ from safetensors import SafetensorError
 from torch import nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
+from .word_embeddings import WordEmbeddings
+
 
 class LatticePreTrainedModel(PreTrainedModel):
+    embeddings: nn.Embedding  # Only where the encoder has none of its own.
+
     # The losses are means over a batch, so Trainer must divide them when it accumulates gradients.
     accepts_loss_kwargs = False
     _ddp_params_and_buffers_to_ignore = ["words.vectors", "words.tag_ids", "words.frequency_ranks"]
@@ -32,19 +36,37 @@ class LatticePreTrainedModel(PreTrainedModel):
                 f"{pretrained_model_name_or_path}: the weights file is cut short or damaged; copy it again ({error})"
             ) from error
 
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.embeddings if hasattr(self, "embeddings") else self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
+        if hasattr(self, "embeddings"):
+            self.embeddings = value
+        else:
+            self.encoder.set_input_embeddings(value)
+        self.config.vocab_size = value.weight.shape[0]
+        if self.config.encoder_config is not None:
+            self.config.encoder_config = self.config.encoder_config | {"vocab_size": self.config.vocab_size}
+
+    def _word_table(self, *, project: bool, vector_dropout: float) -> WordEmbeddings:
+        return WordEmbeddings(
+            words=self.config.num_words,
+            vectors=self.config.num_word_vectors,
+            vector_size=self.config.word_vector_size,
+            tags=self.config.num_word_tags,
+            hidden=self.config.hidden_size,
+            features=self.config.word_features,
+            project=project,
+            word_dropout=self.config.word_dropout,
+            vector_dropout=vector_dropout,
+        )
+
     def _character_mask(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         """`[batch, tokens]`: true at the text's own characters."""
         mask = attention_mask != 0
         for special in self.config.special_token_ids:
             mask = mask & (input_ids != special)
         return mask
-
-
-class ZeroEmbedding(nn.Embedding):
-    """Starts at zero, so that adding it to a pretrained input changes nothing at first."""
-
-    def initialise(self) -> None:
-        nn.init.zeros_(self.weight)
 
 
 def build_encoder(settings: dict[str, Any], *, pooler: bool) -> PreTrainedModel:

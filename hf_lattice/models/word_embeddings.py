@@ -5,9 +5,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from .layers import dropout
+from .layers import ZeroEmbedding, dropout
 from .lexicon import ADDED_WORD_ID, FIRST_WORD_ID, Lexicon
-from .modeling_lattice import ZeroEmbedding
 
 _FREQUENCY_RANKS = 24
 _LENGTHS = 8

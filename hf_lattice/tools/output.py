@@ -29,13 +29,13 @@ def open_output(path: str | None, *, overwrite: bool = False, source: str | None
         return
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
-        raise InputError("is a folder; --output names a file" if target.is_dir() else "its folder does not exist", path)
+        raise InputError("is a folder, and a file is needed" if target.is_dir() else "its folder does not exist", path)
     if target.exists() and not target.is_file():  # A pipe or a device, which a rename would destroy.
         with _open(target, compress=False) as file:
             yield file
         return
     if target.exists() and source is not None and os.path.exists(source) and target.samefile(source):
-        raise InputError("is also the input; give --output another name", path)
+        raise InputError("is also the input; write to another name", path)
     if target.exists() and not overwrite:
         raise InputError("already exists; give --overwrite to replace it", path)
     partial = Path(f"{target.resolve()}.{os.getpid()}.partial")

@@ -18,7 +18,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from hf_lattice.cli.main import main
-sys.exit(main(["convert", sys.argv[1]]))
+sys.exit(main(sys.argv[1:]))
 """
 TOO_MUCH = {
     "line": (lambda: gzip.compress(b"a" * 2**20) * 100, ":1: the line is over the limit"),
@@ -33,9 +33,20 @@ TOO_MUCH = {
 @pytest.mark.parametrize("name", TOO_MUCH)
 def test_refusal_under_a_cap(save, name):
     make, message = TOO_MUCH[name]
-    result = subprocess.run([sys.executable, "-c", CAPPED, save(make())], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", CAPPED, "convert", save(make())], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+@pytest.mark.parametrize(
+    ("lengths", "message"), [(range(2, 1000), "at most 64 may start at one position"), ([5_000_000], "limit of 1000")]
+)
+def test_a_lexicon_is_refused_under_a_cap(tmp_path, lengths, message):
+    (tmp_path / "words.txt").write_text("".join(f"{'哈' * length}\t1\n" for length in lengths), "utf-8")
+    arguments = ["lexicon", "build", "--words", tmp_path / "words.txt", "--output", tmp_path / "built"]
+    result = subprocess.run([sys.executable, "-c", CAPPED, *arguments], capture_output=True, text=True)
+    assert result.returncode == 1 and message in result.stderr and "words.txt" in result.stderr
 
 
 def test_a_workbook_is_measured_before_it_is_opened(read, monkeypatch):

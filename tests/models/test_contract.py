@@ -98,6 +98,19 @@ def test_a_tiny_set_can_be_fitted(name):
         assert found == [[tuple(entity.values()) for entity in row["entities"]] for row in SENTENCES]
 
 
+@pytest.mark.parametrize("name", ["cgn", "cgn-bert", "gmn", "gmn-bert"])
+def test_a_character_can_be_added_the_stock_way(name, tmp_path):
+    model, tokenizer = MODELS[name]()
+    tokenizer.add_tokens(["沪"])
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    loaded, reread = load_checkpoint(tmp_path)
+    batch = batch_of(loaded, reread, "在沪")
+    assert batch["input_ids"][0, 2] == len(tokenizer) - 1 == reread.encode("沪")[1]
+    torch.testing.assert_close(loaded(**batch).logits, model(**batch).logits)
+
+
 @pytest.fixture
 def saved(name, tmp_path):
     for part in MODELS[name]():
