@@ -25,6 +25,8 @@ def hub(monkeypatch):
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.endpoint)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", hub.endpoint)
+        if kept := sys.modules.get("transformers.utils.hub"):  # It keeps a client, with the endpoint of its first use.
+            monkeypatch.setattr(kept, "_hf_api", None, raising=False)
         assert hf_hub_url("team/tiny", "a.txt").startswith(hub.endpoint)
         for name, value in hub.env().items():
             monkeypatch.setenv(name, value)

@@ -55,6 +55,7 @@ def test_a_folder_works_offline_without_the_package_or_its_encoder(tmp_path, tas
     check_stranger(tmp_path, {"HF_HUB_OFFLINE": "1"}, tmp_path / "out")
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("task", ["ner", "match"])
 def test_a_pushed_model_works_without_the_package(tmp_path, task):
     place = Workplace(tmp_path)

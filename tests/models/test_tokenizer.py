@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hf_lattice import LatticeTokenizer, Lexicon
 from tests.tiny import CHARACTERS, WORDS, tiny_lexicon
 
+pytestmark = pytest.mark.oldest
 TOKENIZER = LatticeTokenizer(tiny_lexicon(), CHARACTERS)
 TEXTS = st.lists(st.sampled_from([*WORDS, *"哈在 \t\r\n\x00😀𠮷\u200b\ud800İＡ，", "[SEP]", "[PAD]"]), max_size=8).map(
     "".join

@@ -64,6 +64,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(place, unbroken, monkeypatch, owne
     assert not (place.folder / "out" / "checkpoints").exists()
 
 
+@pytest.mark.oldest
 def test_the_last_weights_agree_too(place, monkeypatch):
     flags = ["--epochs", 4, "--save-steps", 3, "--eval-strategy", "no", "--gradient-accumulation-steps", 2]
     place.train("ner", *flags, output="unbroken")

@@ -47,6 +47,7 @@ def test_one_seed_gives_one_result(place, task):
     assert any(not torch.equal(tensor, place.weights("c")[name]) for name, tensor in place.weights("a").items())
 
 
+@pytest.mark.oldest
 @both_tasks
 def test_accumulation_takes_the_step_of_a_larger_batch(place, task):
     one_step = [*no_dropout(task), "--max-steps", 1, "--optim", "sgd", "--warmup-steps", 0, "--max-grad-norm", 0]
@@ -55,6 +56,7 @@ def test_accumulation_takes_the_step_of_a_larger_batch(place, task):
     torch.testing.assert_close(place.weights("whole"), place.weights("parts"), atol=1e-6, rtol=0)
 
 
+@pytest.mark.oldest
 @both_tasks
 def test_a_pretrained_encoder_has_its_own_rate_and_gains_characters(place, task):
     encoder = save_tiny_bert(place.folder / "bert")
