@@ -22,6 +22,7 @@ class GMNConfig(LatticeConfig):
         use_cls: Whether a score from the encoder's [CLS] is added to that of the graphs.
         overlap_features: Whether characters and words are told that they also occur in the other text.
         word_embeddings: Whether a word's node also gets what the lexicon knows of it.
+        local_context: Whether each character's embedding is mixed with its two neighbours' before the encoder.
         max_length: The most tokens in a pair. Longer ones are cut, and marked.
         symmetric: Whether pairs are put in one canonical order, so that swapping the texts changes nothing.
         threshold: The probability from which the pipeline calls a pair a match.
@@ -42,6 +43,7 @@ class GMNConfig(LatticeConfig):
     use_cls: bool = True
     overlap_features: bool = True
     word_embeddings: bool = True
+    local_context: bool = False
     max_length: int = 512
     symmetric: bool = False
     threshold: float = 0.5

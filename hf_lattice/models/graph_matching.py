@@ -6,11 +6,28 @@ from torch import nn
 from .layers import FeedForward, group_softmax, group_sum, span_members
 
 _KEY_SIZE = 32
+_EMBEDDING_SCALE = 0.1  # BERT's embeddings are much smaller than a layer norm's output.
 
 
 def masked_softmax(scores: torch.Tensor, mask: torch.Tensor, dim: int) -> torch.Tensor:
     """A softmax over the entries within `mask`, and all zeros where there are none."""
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(dim) * mask
+
+
+class LocalContext(nn.Module):
+    """A residual convolution of width three. It is not in the paper."""
+
+    def __init__(self, *, size: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(size)
+        self.mix = nn.Linear(3 * size, size)
+
+    def forward(self, embedded: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """`[batch, tokens, size]` and `[batch, tokens]`, which is zero in padding, to `[batch, tokens, size]`."""
+        normed = self.norm(embedded) * (mask != 0)[:, :, None]
+        edge = torch.zeros_like(normed[:, :1])
+        window = [torch.cat([edge, normed[:, :-1]], dim=1), normed, torch.cat([normed[:, 1:], edge], dim=1)]
+        return embedded + _EMBEDDING_SCALE * nn.functional.gelu(self.mix(torch.cat(window, dim=2)))
 
 
 class NodePooling(nn.Module):

@@ -9,7 +9,7 @@ from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_gmn import GMNConfig
-from .graph_matching import GraphPooling, MatchingStep, NodePooling, shared_dropout
+from .graph_matching import GraphPooling, LocalContext, MatchingStep, NodePooling, shared_dropout
 from .graphs_gmn import PairLattice, across, character_overlap, forward_reach, read_pair_lattice, word_overlap
 from .layers import FeedForward, ZeroEmbedding
 from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
@@ -52,6 +52,7 @@ class GMNModel(LatticePreTrainedModel):
         embedded = self.get_input_embeddings().embedding_dim
         self.character_overlap = ZeroEmbedding(8, embedded) if config.overlap_features else None
         self.word_overlap = ZeroEmbedding(3, hidden) if config.overlap_features and uses_words else None
+        self.local_context = LocalContext(size=embedded) if config.local_context else None
         self.words = None
         if config.word_embeddings and uses_words:
             self.words = self._word_table(project=True, vector_dropout=config.dropout)
@@ -94,6 +95,8 @@ class GMNModel(LatticePreTrainedModel):
             embedded = embedded + self.character_overlap(
                 character_overlap(input_ids, token_type_ids.masked_fill(~is_char, -1))
             )
+        if self.local_context is not None:
+            embedded = self.local_context(embedded, attention_mask)
         encoded = run_encoder(self.encoder, embedded, attention_mask, token_type_ids)
         output = GMNOutput(last_hidden_state=encoded.last_hidden_state)
 

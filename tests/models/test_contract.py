@@ -17,6 +17,7 @@ MODELS = {
     "gmn": tiny_gmn,
     "gmn-bert": lambda: tiny_gmn(encoder_config=TINY_BERT),
     "gmn-paper": lambda: tiny_gmn(residual=False, use_cls=False, overlap_features=False, word_embeddings=False),
+    "gmn-local": lambda: tiny_gmn(local_context=True),
     "gmn-jieba": lambda: tiny_gmn(segmenters=["jieba"]),
     "gmn-characters": lambda: tiny_gmn(nodes="characters"),
     "plain-bert": lambda: tiny_gmn(encoder_config=TINY_BERT, graph_layers=0),
