@@ -45,11 +45,8 @@ def prepared(tmp_path_factory):
 def workdir(prepared, tmp_path, monkeypatch, hub):  # noqa: F811
     """A copy of them as the working folder, with a loopback Hub in place of the real one."""
     from huggingface_hub import constants
-    from transformers import dynamic_module_utils
 
     shutil.copytree(prepared, tmp_path / "work")
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-    modules = prepared.parent / "modules"
-    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(modules))
     return tmp_path / "work"

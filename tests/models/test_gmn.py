@@ -51,7 +51,7 @@ def oracle(model, inputs, spans):
     chars = model.to_node(
         model.encoder(inputs["input_ids"], token_type_ids=inputs["token_type_ids"]).last_hidden_state[0]
     )
-    scores = model.node_pooling.score(chars)
+    scores = (model.node_pooling.score or torch.zeros_like)(chars)  # Single characters need no scores.
     a, b = ([(scores[start:end].softmax(0) * chars[start:end]).sum(0) for start, end in side] for side in spans)
     for step in model.steps:
         a, b = update(step, spans[0], a, b), update(step, spans[1], b, a)

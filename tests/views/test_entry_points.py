@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from transformers import dynamic_module_utils, pipeline
+from transformers import pipeline
 
 from hf_lattice import show
 from hf_lattice.cli.main import main
@@ -32,7 +32,6 @@ def own_module_cache(tmp_path, monkeypatch):
     def loaded():
         return [name for name in sys.modules if name.startswith("transformers_modules")]
 
-    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
     monkeypatch.setattr(sys, "path", list(sys.path))
     for name in loaded():
         monkeypatch.delitem(sys.modules, name)
