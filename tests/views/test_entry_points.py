@@ -25,22 +25,6 @@ def write_lines(path, records):
     return path
 
 
-@pytest.fixture
-def own_module_cache(tmp_path, monkeypatch):
-    """Keeps a checkpoint's code out of the user's cache, and apart from what other tests have loaded."""
-
-    def loaded():
-        return [name for name in sys.modules if name.startswith("transformers_modules")]
-
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    for name in loaded():
-        monkeypatch.delitem(sys.modules, name)
-    yield
-    for name in loaded():
-        del sys.modules[name]
-
-
-@pytest.mark.usefixtures("own_module_cache")
 @pytest.mark.parametrize(
     ("name", "task", "texts"), [("cgn", "token-classification", [TEXT]), ("gmn", "text-classification", [TEXT, "北京"])]
 )
