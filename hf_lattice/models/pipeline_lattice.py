@@ -8,6 +8,8 @@ import torch
 from transformers import Pipeline
 
 _CPU_BUDGET, _GPU_BUDGET = 4096, 65_536
+# A pretrained encoder keeps a CPU busy with far fewer tokens, and smaller batches hold less padding.
+_CPU_ENCODER_BUDGET = 768
 
 
 class LatticePipeline(Pipeline):
@@ -37,7 +39,9 @@ class LatticePipeline(Pipeline):
     @property
     def _budget(self) -> int:
         """The tokens in a batch."""
-        return _CPU_BUDGET if self.device.type == "cpu" else _GPU_BUDGET
+        if self.device.type != "cpu":
+            return _GPU_BUDGET
+        return _CPU_BUDGET if self.model.config.encoder_config is None else _CPU_ENCODER_BUDGET
 
     def preprocess(self, arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:
         return {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
