@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from os import PathLike
@@ -115,7 +116,8 @@ def _chunks_with_progress(path: str | PathLike[str]) -> Iterator[bytes]:
     size = os.path.getsize(path)
     with open(path, "rb") as file:
         total = None if file.read(2) == b"\x1f\x8b" else size
-    with tqdm(desc="Reading vectors", total=total, unit="B", unit_scale=True, disable=size < _SMALL_FILE_BYTES) as bar:
+    options = {"disable": size < _SMALL_FILE_BYTES, "mininterval": 0.2 if sys.stderr.isatty() else 30}
+    with tqdm(desc="Reading vectors", total=total, unit="B", unit_scale=True, **options) as bar:
         for chunk in read_chunks(path, max_bytes=max(_SMALL_FILE_BYTES, MAX_GZIP_RATIO * size)):
             bar.update(len(chunk))
             yield chunk
