@@ -8,8 +8,8 @@ from hf_lattice.cli.score_table import score_table
 EXAMPLE = """hf-lattice train ner --train train.conll --dev dev.conll --output my-model
 
 Any field of transformers' TrainingArguments is a flag too, such as --learning-rate 1e-3 or
---gradient-accumulation-steps 4. So are --encoder-learning-rate, --patience, --dev-share,
---tune-threshold, --swap-pairs, --epoch-decay, --train-limit and --dev-limit.
+--gradient-accumulation-steps 4. So are --encoder-learning-rate, --frozen-layers, --patience,
+--dev-share, --tune-threshold, --swap-pairs, --epoch-decay, --train-limit and --dev-limit.
 A run that was interrupted goes on when the same command is given again."""
 
 

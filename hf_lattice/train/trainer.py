@@ -18,6 +18,7 @@ from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.callbacks import Progress, Schedule, out_of_patience
 from hf_lattice.train.checkpointing import OutputFolder, write_or_explain
 from hf_lattice.train.evaluation import Records, main_metric, predict, score
+from hf_lattice.train.freezing import freeze_lower_layers
 from hf_lattice.train.sampling import Examples, LengthSampler
 
 logger = logging.getLogger(__name__)
@@ -48,6 +49,8 @@ class LatticeTrainer(Trainer):
         folder: OutputFolder,
     ) -> None:
         args.metric_for_best_model = (args.metric_for_best_model or main_metric(model.config)).removeprefix("eval_")
+        if args.frozen_layers:
+            freeze_lower_layers(model, args.frozen_layers)
         super().__init__(
             model=model,
             args=args,

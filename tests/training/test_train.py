@@ -70,6 +70,16 @@ def test_a_pretrained_encoder_has_its_own_rate_and_gains_characters(place, task)
     assert any(tensor.any() for name, tensor in place.weights().items() if name.endswith("lengths.weight"))
 
 
+def test_frozen_layers_and_all_below_them_stay_as_they_were(place):
+    bert = save_tiny_bert(place.folder / "bert")
+    place.train("ner", "--encoder", bert, "--frozen-layers", 1, "--encoder-learning-rate", 0.01)
+    before, after = AutoModel.from_pretrained(bert), load_checkpoint(place.folder / "out")[0].encoder
+    for name, weight in after.named_parameters():
+        if weight.dim() == 2:
+            old = before.get_parameter(name)
+            assert torch.equal(weight[: len(old)], old) == name.startswith(("embeddings.", "encoder.layer.0.")), name
+
+
 def test_mixed_precision_trains(place):
     assert place.train("ner", "--bf16", "--epochs", 8, *no_dropout("ner"))["dev"]["f1"] > 0.5
 
@@ -173,6 +183,7 @@ def test_every_recipe_runs(place, name):
         (["--set", "graph=[]"], "no setting 'graph'; did you mean 'graphs'?"),
         (["--set", "hidden_size=big"], "hidden_size takes a value like 300"),
         (["--set", "training.lerning_rate=1"], "did you mean 'learning_rate'?"),
+        (["--frozen-layers", "2"], "frozen_layers needs a pretrained encoder"),
         (["--from", "./nowhere"], "no such folder"),
         (["--train", "{}/match.jsonl"], "match.jsonl: holds pairs, and entities are needed"),
         (["--lexicon", "{}/absent"], "absent: no such lexicon file"),
