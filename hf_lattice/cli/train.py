@@ -42,8 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from hf_lattice.train.arguments import parse_training_flags
+    from hf_lattice.train.job import Job
     from hf_lattice.train.recipe import parse_settings
-    from hf_lattice.train.run import Job, run_job
+    from hf_lattice.train.run import run_job
 
     overrides = parse_settings(args.set)
     overrides.encoder = args.encoder

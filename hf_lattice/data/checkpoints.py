@@ -13,7 +13,7 @@ from hf_lattice.data.pretrained import quiet_loading
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 
 TASKS = {"cgn": "ner", "gmn": "match"}
-_MODELS = {"cgn": "CGNForTokenClassification", "gmn": "GMNForSequenceClassification"}
+_MODELS = {"ner": "modeling_cgn.CGNForTokenClassification", "match": "modeling_gmn.GMNForSequenceClassification"}
 _PURPOSES = {"ner": "finds entities", "match": "matches pairs"}
 
 
@@ -36,14 +36,15 @@ def checkpoint_type(name: str | os.PathLike[str], task: str | None = None) -> st
     return model_type
 
 
-def model_class(model_type: str) -> Any:
-    return getattr(import_module(f"hf_lattice.models.modeling_{model_type}"), _MODELS[model_type])
+def model_class(task: str) -> Any:
+    return _class(_MODELS[task])
 
 
 def load_checkpoint(name: str | os.PathLike[str], task: str | None = None) -> tuple[Any, LatticeTokenizer]:
     """The model and its tokenizer."""
+    cls = model_class(TASKS[checkpoint_type(name, task)])
     with quiet_loading():
-        model, report = model_class(checkpoint_type(name, task)).from_pretrained(name, output_loading_info=True)
+        model, report = cls.from_pretrained(name, output_loading_info=True)
         tokenizer = LatticeTokenizer.from_pretrained(name)
     if report["missing_keys"]:
         raise InputError(f"the weights lack {', '.join(sorted(report['missing_keys'])[:5])}", name)
@@ -52,5 +53,11 @@ def load_checkpoint(name: str | os.PathLike[str], task: str | None = None) -> tu
 
 def make_pipeline(model: Any, tokenizer: LatticeTokenizer, device: Any = None) -> Any:
     """The model's own pipeline, on `device` or else on a GPU if there is one."""
-    module, _, name = next(iter(model.config.custom_pipelines.values()))["impl"].partition(".")
-    return getattr(import_module(f"hf_lattice.models.{module}"), name)(model=model, tokenizer=tokenizer, device=device)
+    cls = _class(next(iter(model.config.custom_pipelines.values()))["impl"])
+    return cls(model=model, tokenizer=tokenizer, device=device)
+
+
+def _class(path: str) -> Any:
+    """A class of `models`, named as in a config's `auto_map`."""
+    module, _, name = path.partition(".")
+    return getattr(import_module(f"hf_lattice.models.{module}"), name)

@@ -7,7 +7,7 @@ not known. Pairs: `{"text_a", "text_b", "label"}`. The options are the fields of
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 logger = logging.getLogger(__name__)
+
+Records = Sequence[Mapping[str, Any]]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -48,24 +48,25 @@ class GMNPipeline(LatticePipeline):
             results = [{"label": names[index], "score": scores[index], **mark} for index in order]
             yield results if listed else results[0]
 
+    def similarities(self, query: str, candidates: Iterable[str]) -> Iterator[dict[str, Any]]:
+        """`{"score"}` for each candidate, in order: the probability of a match, or the graded similarity."""
+        if self.model.config.kind not in ("binary", "regression"):
+            raise ValueError(
+                "ranking needs a model with two labels or a graded similarity; this one has several classes"
+            )
+        for _, scores, truncated in self.verdicts((query, text) for text in candidates):
+            yield {"score": scores[-1], **({"truncated": True} if truncated else {})}
+
     def rank(self, query: str, candidates: Iterable[str]) -> list[dict[str, Any]]:
-        """`{"index", "text", "score"}` for each candidate, by falling probability of a match or graded similarity."""
-        return rank_candidates(self, query, candidates)
+        """`{"index", "text", "score"}` for each candidate, by falling score."""
+        texts = list(candidates)
+        scored = enumerate(self.similarities(query, texts))
+        ranked = [{"index": index, "text": texts[index], **similarity} for index, similarity in scored]
+        return sorted(ranked, key=lambda candidate: -candidate["score"])
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:
         inputs.pop("forced_tags", None)
         return [self.model(**inputs).logits]
-
-
-def rank_candidates(matcher: Any, query: str, candidates: Iterable[str]) -> list[dict[str, Any]]:
-    if matcher.model.config.kind not in ("binary", "regression"):
-        raise ValueError("ranking needs a model with two labels or a graded similarity; this one has several classes")
-    texts = list(candidates)
-    ranked = [
-        {"index": index, "text": texts[index], "score": scores[-1], **({"truncated": True} if truncated else {})}
-        for index, (_, scores, truncated) in enumerate(matcher.verdicts((query, text) for text in texts))
-    ]
-    return sorted(ranked, key=lambda candidate: -candidate["score"])
 
 
 def _as_pair(item: Any) -> tuple[str, str]:

@@ -53,11 +53,9 @@ def match_records(
 
 def score_candidates(pipe: Any, records: Iterable[Record], *, query: str) -> Iterator[Record]:
     """Adds to each `{"text"}` the `score` of its match with the query, and `truncated` to those that were cut."""
-    pipe.rank(query, [])  # Refuses a model whose scores put nothing in order.
     kept, read = tee(records)
-    verdicts = pipe.verdicts((query, record["text"]) for record in read)
-    for (_, scores, truncated), record in zip(verdicts, kept, strict=True):
-        yield {**record, "score": scores[-1], **({"truncated": True} if truncated else {})}
+    for similarity, record in zip(pipe.similarities(query, map(itemgetter("text"), read)), kept, strict=True):
+        yield record | similarity
 
 
 def best_first(records: Iterable[Record], top: int | None = None) -> list[Record]:

@@ -89,15 +89,16 @@ class OutputFolder:
             if other.name not in (folder.name, f"checkpoint-{best_step}"):
                 _remove(other)
 
-    def finish(self, write: Callable[[Path], None]) -> None:
-        """Has the model written aside, moves it into place with its config last, and removes the checkpoints."""
+    def finish(self, write: Callable[[Path], None]) -> list[str]:
+        """Has the model written aside, moves it into place with its config last, and gives its files' names."""
         staging = self.work / "final"
         _remove(staging)
         staging.mkdir()
         write_or_explain(staging, lambda: write(staging))
         _flush(staging)
         (self.path / "config.json").unlink(missing_ok=True)
-        for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
+        files = sorted(staging.iterdir(), key=lambda file: file.name == "config.json")
+        for file in files:
             file.replace(self.path / file.name)
         # The identity goes last, so that a kill in here leaves a run that can be repeated.
         for folder in self.work.glob("checkpoint-*"):
@@ -106,6 +107,7 @@ class OutputFolder:
         staging.rmdir()
         if not any(self.work.iterdir()):
             self.work.rmdir()
+        return [file.name for file in files]
 
     def _identity(self) -> str | None:
         file = self.work / _IDENTITY

@@ -1,19 +1,18 @@
 """Scoring a pipeline on a corpus's records, whole: long texts are windowed just as they are for users."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from accelerate.utils import gather_object
 from torch import distributed
 from tqdm.auto import tqdm
 
+from hf_lattice.data.corpus import Records
 from hf_lattice.data.errors import InputError
 from hf_lattice.train.metrics import score_classes, score_entities, score_grades
 
 logger = logging.getLogger(__name__)
-
-Records = Sequence[Mapping[str, Any]]
 
 
 def main_metric(config: Any) -> str:

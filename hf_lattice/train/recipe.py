@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +80,6 @@ def default_recipe(task: str, pretrained: bool) -> Recipe:
 
 def require_known(section: str, settings: Mapping[str, Any], known: list[str]) -> None:
     if unknown := sorted(set(settings) - set(known)):
-        from difflib import get_close_matches
-
         close = get_close_matches(unknown[0], known, 1)
         raise InputError(
             f"{section} has no setting {unknown[0]!r}" + (f"; did you mean {close[0]!r}?" if close else "")

@@ -1,11 +1,9 @@
 """One training run, from corpora to a folder with the model, its card and its scores."""
 
-import hashlib
-import inspect
 import json
 import logging
 import time
-from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,42 +13,21 @@ from transformers import set_seed
 from hf_lattice.data.checkpoints import load_checkpoint
 from hf_lattice.data.errors import InputError
 from hf_lattice.data.inspection import corpus_warnings
-from hf_lattice.data.lexicon_building import build_lexicon, load_lexicon
+from hf_lattice.data.lexicon_building import build_lexicon
 from hf_lattice.data.pretrained import quiet_loading
-from hf_lattice.models.lexicon import Lexicon
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.card import render_card
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.evaluation import gold_labels, predict, score
+from hf_lattice.train.job import Job, chosen_lexicon, settle_recipe
 from hf_lattice.train.metrics import best_threshold
-from hf_lattice.train.provenance import environment, public_name
-from hf_lattice.train.recipe import Recipe, default_recipe, read_recipe, require_known
-from hf_lattice.train.setup import check_settings, new_model
-from hf_lattice.train.splits import checksum, read_splits, settle_splits
+from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity
+from hf_lattice.train.setup import new_model
+from hf_lattice.train.splits import read_splits, settle_splits
 from hf_lattice.train.trainer import LatticeTrainer
 from hf_lattice.train.transfer import adapt
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass
-class Job:
-    """What `hf-lattice train` is asked. Corpora are anything that `read_corpus` takes."""
-
-    task: str
-    output: str | Path
-    train: Any = None
-    dev: Any = None
-    test: Any = None
-    dataset: str | None = None
-    corpus_options: dict[str, Any] = field(default_factory=dict)
-    recipe: str | None = None
-    overrides: Recipe = field(default_factory=Recipe)
-    lexicon: str | None = None
-    checkpoint: str | None = None
-    push_to_hub: str | None = None
-    overwrite: bool = False
-    command: str = ""
 
 
 def run_job(job: Job) -> dict[str, Any]:
@@ -58,7 +35,7 @@ def run_job(job: Job) -> dict[str, Any]:
     started = time.monotonic()
     folder = OutputFolder(Path(job.output), job.overwrite)
     start = load_checkpoint(job.checkpoint, job.task) if job.checkpoint else None
-    recipe = _settle_recipe(job, start)
+    recipe = settle_recipe(job, start)
     args = training_arguments(recipe.training, str(folder.work))
     hub = HfApi(token=args.hub_token)
     splits = read_splits(job.task, vars(job), job.dataset, job.corpus_options)
@@ -66,7 +43,7 @@ def run_job(job: Job) -> dict[str, Any]:
     train, dev = splits["train"].records, splits["dev"].records
 
     with args.main_process_first(desc="building the lexicon"):
-        lexicon = _lexicon(job, recipe)
+        lexicon = chosen_lexicon(job, recipe)
     set_seed(args.seed)
     if start is None:
         model, tokenizer = new_model(job.task, recipe, build_lexicon() if lexicon is None else lexicon, train)
@@ -78,11 +55,8 @@ def run_job(job: Job) -> dict[str, Any]:
         logger.warning("%s", warning)
     _check_pairs(config, args, splits)
 
-    data = {name: {"records": len(corpus.records), "checksum": checksum(corpus)} for name, corpus in splits.items()}
-    settings = asdict(recipe)
-    settings["training"].pop("hub_token", None)
-    facts = [data["train"], data["dev"], settings, config.to_dict(), job.checkpoint, args.world_size]
-    identity = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
+    inputs = describe_inputs(job, recipe, splits, config, tokenizer.lexicon)
+    identity = run_identity(inputs, recipe, config, job.checkpoint, args.world_size)
     folder.check(identity)
     if job.push_to_hub and args.process_index == 0:  # Now, so that a wrong token is found before the training.
         job.push_to_hub = hub.create_repo(job.push_to_hub, private=args.hub_private_repo, exist_ok=True).repo_id
@@ -98,38 +72,11 @@ def run_job(job: Job) -> dict[str, Any]:
     metrics = {"dev": score(config, dev, on_dev)}
     if "test" in splits:
         metrics["test"] = score(config, splits["test"].records, predict(trainer.pipe, splits["test"].records))
-    metrics["run"] = {
-        "task": job.task,
-        "command": job.command,
-        "recipe": public_name(job.recipe),
-        "corpus": public_name(job.dataset or job.train),
-        "encoder": public_name(recipe.encoder),
-        "from": public_name(job.checkpoint),
-        "lexicon": {"source": tokenizer.lexicon.source, "words": config.num_words, "vectors": config.num_word_vectors},
-        "labels": config.entity_types if job.task == "ner" else list(config.label2id),
-        "settings": settings | {"encoder": public_name(recipe.encoder)},
-        "seed": args.seed,
-        "data": data,
-        "steps": trainer.state.global_step,
-        "best_step": trainer.state.best_global_step,
-        "seconds": round(time.monotonic() - started),
-        **environment(args),
-    }
+    metrics["run"] = inputs | describe_training(args, trainer.state, time.monotonic() - started)
     trainer.accelerator.wait_for_everyone()
     if args.process_index == 0:
-        written: list[str] = []
-
-        def write(staging: Path) -> None:
-            with quiet_loading():
-                model.save_pretrained(staging)
-                tokenizer.save_pretrained(staging)
-            (staging / "metrics.json").write_text(json.dumps(metrics, ensure_ascii=False, indent=2) + "\n", "utf-8")
-            (staging / "README.md").write_text(
-                render_card(metrics, job.push_to_hub or folder.path.resolve().name), "utf-8"
-            )
-            written.extend(file.name for file in staging.iterdir())
-
-        folder.finish(write)
+        name = job.push_to_hub or folder.path.resolve().name
+        written = folder.finish(partial(_write, model, tokenizer, metrics, name))
         logger.info("Saved the model to %s", folder.path)
         if job.push_to_hub:
             hub.upload_folder(repo_id=job.push_to_hub, folder_path=folder.path, allow_patterns=written)
@@ -138,28 +85,12 @@ def run_job(job: Job) -> dict[str, Any]:
     return metrics
 
 
-def _settle_recipe(job: Job, start: Any) -> Recipe:
-    """The flags over the recipe over the defaults. A checkpoint's own settings take the place of the defaults'."""
-    recipe = job.overrides.over(read_recipe(job.recipe) if job.recipe else Recipe())
-    if recipe.task not in (None, job.task):
-        raise InputError(f"this recipe is for `train {recipe.task}`", job.recipe)
-    if start is None:
-        recipe = recipe.over(default_recipe(job.task, recipe.encoder is not None))
-    elif job.overrides.encoder:
-        raise InputError("--from keeps the checkpoint's encoder, so it cannot go with --encoder")
-    else:
-        defaults = default_recipe(job.task, start[0].config.encoder_config is not None)
-        recipe = recipe.over(Recipe(task=job.task, training=defaults.training))
-        recipe.encoder = None
-    check_settings(job.task, recipe)
-    require_known("lexicon", recipe.lexicon, list(inspect.signature(build_lexicon).parameters))
-    return recipe
-
-
-def _lexicon(job: Job, recipe: Recipe) -> Lexicon | None:
-    if job.lexicon is not None:
-        return load_lexicon(job.lexicon)
-    return build_lexicon(**recipe.lexicon) if recipe.lexicon else None
+def _write(model: Any, tokenizer: Any, metrics: dict[str, Any], name: str, folder: Path) -> None:
+    with quiet_loading():
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+    (folder / "metrics.json").write_text(json.dumps(metrics, ensure_ascii=False, indent=2) + "\n", "utf-8")
+    (folder / "README.md").write_text(render_card(metrics, name), "utf-8")
 
 
 def _check_pairs(config: Any, args: Any, splits: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """A new model and its tokenizer, from a lexicon, a corpus's characters and perhaps a pretrained encoder."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -9,6 +9,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from hf_lattice.data.checkpoints import model_class
+from hf_lattice.data.corpus import Records
 from hf_lattice.data.errors import InputError
 from hf_lattice.data.pretrained import quiet_loading
 from hf_lattice.models.folding import fold_characters
@@ -18,9 +19,6 @@ from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS, LatticeTokeni
 from hf_lattice.train.recipe import Recipe, require_known
 
 logger = logging.getLogger(__name__)
-
-Records = Sequence[Mapping[str, Any]]
-MODEL_TYPES = {"ner": "cgn", "match": "gmn"}
 
 
 def label_settings(task: str, records: Records) -> dict[str, Any]:
@@ -65,7 +63,7 @@ def assemble(
     task: str, settings: dict[str, Any], lexicon: Lexicon, vocab: dict[str, int], tokenizer_settings: dict[str, Any]
 ) -> tuple[Any, LatticeTokenizer]:
     """A model with fresh weights and its word tables filled, and the tokenizer that agrees with it."""
-    cls = model_class(MODEL_TYPES[task])
+    cls = model_class(task)
     tokenizer = LatticeTokenizer(lexicon, vocab, **tokenizer_settings)
     settings = settings | lexicon_settings(lexicon)
     settings["vocab_size"] = max(max(vocab.values()) + 1, (settings.get("encoder_config") or {}).get("vocab_size", 0))
@@ -99,7 +97,7 @@ def assemble(
 
 
 def check_settings(task: str, recipe: Recipe) -> None:
-    config_class = model_class(MODEL_TYPES[task]).config_class
+    config_class = model_class(task).config_class
     defaults = {item.name: item.default for item in fields(config_class)}
     require_known("model", recipe.model, list(defaults))
     require_known("tokenizer", recipe.tokenizer, ["fold_digits", "segmenters"])

@@ -12,12 +12,13 @@ from safetensors.torch import load_file
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerState
 
 from hf_lattice.data.checkpoints import make_pipeline
+from hf_lattice.data.corpus import Records
 from hf_lattice.data.preprocessors import Example, NerPreprocessor, PairPreprocessor, encode_examples
 from hf_lattice.data.pretrained import quiet_loading
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.callbacks import Progress, Schedule, out_of_patience
 from hf_lattice.train.checkpointing import OutputFolder, write_or_explain
-from hf_lattice.train.evaluation import Records, main_metric, predict, score
+from hf_lattice.train.evaluation import main_metric, predict, score
 from hf_lattice.train.freezing import freeze_lower_layers
 from hf_lattice.train.sampling import Examples, LengthSampler
 

@@ -1,7 +1,6 @@
 """The checkpoints' own pipelines, with ONNX Runtime in the place of PyTorch."""
 
 import os
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import onnxruntime
 import torch
 from transformers.utils import cached_file
 
-from hf_lattice.data.checkpoints import checkpoint_type
+from hf_lattice.data.checkpoints import TASKS, checkpoint_type, model_class
 from hf_lattice.data.errors import InputError
 from hf_lattice.data.pretrained import quiet_loading
 from hf_lattice.models.pipeline_cgn import CGNPipeline
@@ -65,9 +64,7 @@ class OnnxMatcher(_OnnxPipeline, GMNPipeline):
 def load_export(name: str | os.PathLike[str], task: str | None = None) -> OnnxTagger | OnnxMatcher:
     """The pipeline of an export's folder or Hub id. No code from the export is run."""
     model_type = checkpoint_type(name, task)
-    config_class = getattr(
-        import_module(f"hf_lattice.models.configuration_{model_type}"), f"{model_type.upper()}Config"
-    )
+    config_class = model_class(TASKS[model_type]).config_class
     with quiet_loading():
         config, tokenizer = config_class.from_pretrained(name), LatticeTokenizer.from_pretrained(name)
     file = cached_file(os.fspath(name), GRAPH_FILE)

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from hf_lattice.data.corpus import Records
 from hf_lattice.data.spans import flatten
 from hf_lattice.models.folding import fold_words
 from hf_lattice.tools.views.mistakes import Entity, Outcome, found_outcomes, gold_outcomes
 from hf_lattice.tools.views.page import Page, render
-
-Records = Sequence[Mapping[str, Any]]
 
 LISTED = 30
 """The most mistakes in one list."""
