@@ -5,8 +5,8 @@
 with an O before the first position and after the last. `allowed` says which tags each position may take. Padding and
 special tokens allow O alone, which adds the same constant to every sequence, so nothing here needs a length.
 
-Sums run over probabilities in double precision, rescaled at each step, so a step is one small matrix product. Both
-directions share that product, and the gradient is written from the marginals, so autograd never sees the loop.
+Sums run over probabilities in double precision, rescaled every few steps, so a step is one small matrix product.
+Both directions share that product, and the gradient is written from the marginals, so autograd never sees the loop.
 """
 
 from typing import Any, NamedTuple
@@ -20,6 +20,9 @@ from .tags import BEGIN, END, INSIDE, SINGLE
 _FLOOR = -100.0
 """No emission counts as further than this below its position's best, which keeps every sum above underflow."""
 
+
+_STEPS_PER_SCALING = 4
+"""This many steps at the floor leave a sum near 1e-174, well within a double's range."""
 
 _NUMPY_BATCH = 32
 """Up to this batch a step's cost is mostly that of its calls, and numpy's are cheaper than torch's."""
@@ -54,20 +57,30 @@ def _relative(emissions: torch.Tensor) -> torch.Tensor:
     return (emissions - emissions.amax(2, keepdim=True)).clamp_(min=_FLOOR).contiguous()
 
 
+def _recur(xp: Any, states: Any, moves: Any, weights: Any, scales: Any) -> None:
+    """Fills all `states` but the first, and in `scales` what some were divided by. In numpy or torch."""
+    for step, (previous, state, weight) in enumerate(zip(states, states[1:], weights, strict=False)):
+        xp.matmul(previous, moves, out=state)
+        state *= weight
+        if step % _STEPS_PER_SCALING == 0:
+            scales[step] = state.sum(2)[:, :, None]
+            state /= scales[step]
+
+
 def _forward_backward(weights: torch.Tensor, moves: torch.Tensor) -> _Sums:
     tokens, batch, tags = weights.shape
-    both_weights, both_moves = torch.stack([weights, weights.flip(0)], dim=1), torch.stack([moves, moves.T])
-    states = weights.new_zeros(tokens + 1, 2, batch, tags)
+    states, scales = weights.new_zeros(tokens + 1, 2, batch, tags), weights.new_ones(tokens, 2, batch, 1)
     states[0, :, :, 0] = 1
-    scales = weights.new_empty(tokens, 2, batch, 1)
-    steps = states.unbind()
-    for previous, state, weight, scale in zip(steps, steps[1:], both_weights.unbind(), scales.unbind(), strict=False):
-        torch.bmm(previous, both_moves, out=state).mul_(weight)
-        state.div_(torch.sum(state, 2, keepdim=True, out=scale))
+    arrays = [states, torch.stack([moves, moves.T]), torch.stack([weights, weights.flip(0)], dim=1), scales]
+    if weights.device.type == "cpu" and batch <= _NUMPY_BATCH:
+        _recur(np, *(array.numpy() for array in arrays))
+    else:
+        _recur(torch, *arrays)
+    log_partition = scales[:, 0, :, 0].log().sum(0) + (states[-1, 0] @ moves[:, 0]).log()
+    states /= states.sum(3, keepdim=True)
     before, after = states[:-1, 0], states[1:, 1].flip(0)
     joint = (before @ moves).mul_(after)
     totals = joint.sum(2, keepdim=True)
-    log_partition = scales[:, 0, :, 0].log().sum(0) + (states[-1, 0] @ moves[:, 0]).log()
     return _Sums(before, after, joint.div_(totals), totals, log_partition)
 
 

@@ -6,9 +6,6 @@ from torch.nn import functional
 
 from .aggregation import aggregate
 from .graphs_cgn import Edges
-from .layers import group_softmax
-
-_SLOPE = 0.1
 
 
 class GraphAttention(nn.Module):
@@ -41,7 +38,6 @@ class GraphAttention(nn.Module):
             projected, (self.attention.view(2, 1, -1, self.size) * blocks).flatten(2).flatten(0, 1)
         )
         to_target, from_source = (half.reshape(-1, self.heads) for half in halves.chunk(2, dim=1))
-        scores = to_target.index_select(0, edges.targets) + from_source.index_select(0, edges.sources)
-        weights = group_softmax(functional.leaky_relu(scores, _SLOPE), edges.targets, targets * self.graphs)
-        summed = aggregate(projected.view(-1, self.heads, self.size), weights, *edges, targets * self.graphs)
+        values = projected.view(-1, self.heads, self.size)
+        summed, weights = aggregate(values, to_target, from_source, edges, targets * self.graphs)
         return summed.view(-1, self.graphs, self.heads, self.size), weights

@@ -6,7 +6,7 @@ from torch import nn
 
 def group_sum(values: torch.Tensor, groups: torch.Tensor, count: int) -> torch.Tensor:
     """`[rows, ...]` summed into `[count, ...]`, where `groups` is `[rows]`."""
-    return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
+    return values.new_zeros(count, *values.shape[1:]).index_add_(0, groups, values)
 
 
 def group_softmax(scores: torch.Tensor, groups: torch.Tensor, count: int) -> torch.Tensor:

@@ -31,7 +31,7 @@ class CGNOutput(ModelOutput):
         logits: `[batch, tokens, labels]`, whose argmax is the best legal sequence. A training step skips decoding,
             and gives the best emission for each label.
         last_hidden_state: `[batch, tokens, size]`, what the emissions are read from.
-        attentions: `[edges, heads]` for each graph layer. The second has zeros on the edges into words.
+        attentions: `[edges, heads]` for each graph layer, with no gradient. The second has zeros on the edges into words.
         edges: `[edges, 3]`: the index in `config.graphs`, the node that attends, and the node attended to.
         nodes: `[nodes, 3]`: the row, and the start and end in tokens. Characters come first, then words.
     """
@@ -169,8 +169,7 @@ class CGNModel(LatticePreTrainedModel):
             if self.word_input is not None and words is not None:
                 embedded = embedded + _word_summary(self.word_input(words), lattice, places, batch * tokens)
             embedded = dropout(embedded, config.embedding_dropout, self.training)
-            encoded = self.encoder(embedded.view(tokens, batch, -1), attention_mask.sum(1))
-            chars = encoded.flatten(0, 1).index_select(0, places)
+            chars = self.encoder(embedded.view(tokens, batch, -1), attention_mask.sum(1), places)
 
         graphs, explained = (None, {}) if words is None else self._attend(lattice, chars, words, explain)
         emissions, states = self.fusion(chars, graphs)
@@ -184,11 +183,12 @@ class CGNModel(LatticePreTrainedModel):
         words = table(ids, lattice.lengths, embedded.dtype)
         lacking = table.lacks_vector(ids)
         (chosen,), (members,) = lacking.nonzero(as_tuple=True), lacking[lattice.member_words].nonzero(as_tuple=True)
-        starts, lengths = lattice.starts[chosen], lattice.lengths[chosen]
+        lengths = lattice.lengths[chosen]
         owners = (lacking.long().cumsum(0) - 1)[lattice.member_words[members]]
-        total = group_sum(embedded.index_select(0, places[lattice.member_chars[members]]), owners, chosen.shape[0])
-        ends = [embedded.index_select(0, places[at]) for at in (starts, starts + lengths - 1)]
-        spelled = torch.cat([*ends, total / lengths[:, None]], dim=1)
+        spelling = embedded.index_select(0, places[lattice.member_chars[members]])
+        stops = lengths.cumsum(0)
+        ends = [spelling.index_select(0, at) for at in (stops - lengths, stops - 1)]
+        spelled = torch.cat([*ends, group_sum(spelling, owners, chosen.shape[0]) / lengths[:, None]], dim=1)
         if self.config.encoder_config is not None:
             spelled = functional.layer_norm(spelled, (self.compose.in_features,))
         composed = self.compose(dropout(spelled, self.config.word_vector_dropout, self.training))

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_lattice.models.aggregation import aggregate
+from hf_lattice.models.graphs_cgn import Edges
 from hf_lattice.models.layers import dropout
 
 
@@ -13,14 +14,17 @@ from hf_lattice.models.layers import dropout
 )
 def test_fused_and_plain_aggregation_equal_a_loop(edges, dtype):
     torch.manual_seed(0)
-    inputs = values, weights = [
-        torch.randn(*shape, dtype=dtype, requires_grad=True) for shape in ((5, 2, 3), (len(edges), 2))
+    inputs = values, to_target, from_source = [
+        torch.randn(*shape, dtype=dtype, requires_grad=True) for shape in ((5, 2, 3), (5, 2), (5, 2))
     ]
+    raised = [torch.nn.functional.leaky_relu(to_target[i] + from_source[j], 0.1).exp() for i, j in edges]
+    totals = [sum(own for own, edge in zip(raised, edges, strict=True) if edge[0] == target) for target in range(3)]
+    weights = [own / totals[target] for own, (target, _) in zip(raised, edges, strict=True)]
     expected = torch.zeros(3, 2, 3, dtype=dtype)
     for (target, source), weight in zip(edges, weights, strict=True):
         expected[target] += weight[:, None] * values[source]
-    found = aggregate(values, weights, *torch.tensor(edges).T.contiguous(), 3)
-    torch.testing.assert_close(found, expected)
+    found, attention = aggregate(*inputs, Edges(*torch.tensor(edges).T.contiguous()), 3)
+    torch.testing.assert_close((found, attention), (expected, torch.stack(weights)))
     torch.testing.assert_close(*(torch.autograd.grad(result.sin().sum(), inputs) for result in (found, expected)))
 
 
