@@ -8,8 +8,9 @@ from hf_lattice.cli.score_table import score_table
 EXAMPLE = """hf-lattice train ner --train train.conll --dev dev.conll --output my-model
 
 Any field of transformers' TrainingArguments is a flag too, such as --learning-rate 1e-3 or
---gradient-accumulation-steps 4. So are --encoder-learning-rate, --frozen-layers, --patience,
---dev-share, --tune-threshold, --swap-pairs, --epoch-decay, --train-limit and --dev-limit.
+--gradient-accumulation-steps 4. So are --encoder-learning-rate, --frozen-layers, --adversarial,
+--average-weights, --patience, --dev-share, --tune-threshold, --swap-pairs, --epoch-decay,
+--train-limit and --dev-limit.
 A run that was interrupted goes on when the same command is given again."""
 
 
@@ -21,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dev", metavar="FILE", help="chooses the checkpoint; held out of --train if not given")
     add("--test", metavar="FILE", help="scored once, at the end")
     add("--dataset", metavar="HUB_ID", help="a Hub data set or a folder, for the splits not given as files")
-    add("--recipe", metavar="NAME|FILE", help="weibo, lcqmc, bq, their -paper forms, gmn-small, or a YAML file")
+    add("--recipe", metavar="NAME|FILE", help="such as weibo, msra, lcqmc or gmn-small; or a YAML file")
     add("--encoder", metavar="NAME", help="a BERT-like model in place of the small encoder")
     add("--lexicon", metavar="FILE", help="a built lexicon, a word list or a vector file (default: jieba's dictionary)")
-    add("--from", dest="checkpoint", metavar="CHECKPOINT", help="fine-tune this model; its labels may differ")
+    add("--from", dest="checkpoint", metavar="CHECKPOINT", help="fine-tune this model, or `starter`, on any labels")
     add(
         "--set",
         nargs="+",

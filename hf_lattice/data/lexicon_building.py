@@ -27,7 +27,7 @@ def build_lexicon(
     encoder_layers: int | None = None,
     encoder_words: int | None = 100_000,
     size: int = 300,
-    character_size: int = 256,
+    character_size: int = 128,
     encoding: str | None = None,
 ) -> Lexicon:
     """Builds a lexicon. With neither `words` nor `vectors`, its words are jieba's dictionary.

@@ -31,9 +31,9 @@ class CGNConfig(LatticeConfig):
     _auto_class = "AutoConfig"
 
     graphs: tuple[str, ...] | list[str] = GRAPHS
-    embedding_size: int = 256
-    hidden_size: int = 300
-    gat_heads: int = 4
+    embedding_size: int = 128
+    hidden_size: int = 192
+    gat_heads: int = 3
     gat_head_size: int = 32
     gat_output_heads: int = 1
     gat_output_size: int = 64

@@ -31,7 +31,7 @@ class CGNOutput(ModelOutput):
         logits: `[batch, tokens, labels]`, whose argmax is the best legal sequence. A training step skips decoding,
             and gives the best emission for each label.
         last_hidden_state: `[batch, tokens, size]`, what the emissions are read from.
-        attentions: `[edges, heads]` for each graph layer, with no gradient. The second has zeros on the edges into words.
+        attentions: `[edges, heads]` for each layer, with no gradient. The second has zeros on edges into words.
         edges: `[edges, 3]`: the index in `config.graphs`, the node that attends, and the node attended to.
         nodes: `[nodes, 3]`: the row, and the start and end in tokens. Characters come first, then words.
     """

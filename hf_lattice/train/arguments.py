@@ -17,6 +17,8 @@ class LatticeTrainingArguments(TrainingArguments):
         default=None, metadata={"help": "For the encoder, if not learning_rate."}
     )
     frozen_layers: int = field(default=0, metadata={"help": "Leave this many of the encoder's layers as they are."})
+    adversarial: float = field(default=0.0, metadata={"help": "Also learn from embeddings pushed this far astray."})
+    average_weights: bool = field(default=False, metadata={"help": "Score and keep a running average of the weights."})
     epoch_decay: float | None = field(default=None, metadata={"help": "Multiply the rates by this after each epoch."})
     patience: int = field(default=0, metadata={"help": "Stop after this many evaluations with no gain; 0 never stops."})
     dev_share: float = field(default=0.1, metadata={"help": "The share of train held out when no dev set is given."})

@@ -15,7 +15,9 @@ from hf_lattice.data.checkpoints import make_pipeline
 from hf_lattice.data.corpus import Records
 from hf_lattice.data.preprocessors import Example, NerPreprocessor, PairPreprocessor, encode_examples
 from hf_lattice.data.pretrained import quiet_loading
+from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
+from hf_lattice.train.averaging import WeightAverage
 from hf_lattice.train.callbacks import Progress, Schedule, out_of_patience
 from hf_lattice.train.checkpointing import OutputFolder, write_or_explain
 from hf_lattice.train.evaluation import main_metric, predict, score
@@ -62,6 +64,8 @@ class LatticeTrainer(Trainer):
         )
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
+        self.average = WeightAverage(dict(model.named_parameters()) if args.average_weights else {})
+        self.add_callback(self.average)
         self.folder = folder
         self.pipe = make_pipeline(model, tokenizer, args.device)
         self._dev_predictions: dict[int, list[Any]] = {}
@@ -72,6 +76,7 @@ class LatticeTrainer(Trainer):
         if latest is not None:
             logger.info("Resuming from %s", latest)
             self.state = TrainerState.load_from_json(str(latest / "trainer_state.json"))
+            self.average.load(latest)
         if latest is None or not (
             out_of_patience(self.args, self.state) or self.state.global_step >= self.state.max_steps
         ):
@@ -80,14 +85,24 @@ class LatticeTrainer(Trainer):
         best = self.state.best_global_step
         step = best if best and self.folder.is_sealed(best) else self.state.global_step
         if self.folder.is_sealed(step):
-            self.model.load_state_dict(load_file(self.folder.work / f"checkpoint-{step}" / "model.safetensors"))
+            checkpoint = self.folder.work / f"checkpoint-{step}"
+            self.model.load_state_dict(load_file(checkpoint / "model.safetensors"))
+            self.average.load(checkpoint)
+        self.average.swap()
         self.state.best_global_step = step
         return self._dev_predictions.get(step) or predict(self.pipe, self.eval_dataset)
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        step = partial(super().training_step, *args, **kwargs)
+        if not self.args.adversarial:
+            return step()
+        return adversarial_step(step, self.model.get_input_embeddings(), self.args.adversarial)
 
     def evaluate(
         self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
-        predictions = predict(self.pipe, self.eval_dataset)
+        with self.average.applied():
+            predictions = predict(self.pipe, self.eval_dataset)
         kept = {step: held for step, held in self._dev_predictions.items() if step == self.state.best_global_step}
         self._dev_predictions = kept | {self.state.global_step: predictions}
         scores = score(self.model.config, self.eval_dataset, predictions)
@@ -140,9 +155,11 @@ class LatticeTrainer(Trainer):
         step, save = self.state.global_step, super()._save_checkpoint
         if self.folder.is_sealed(step):
             return
+        checkpoint = Path(self.args.output_dir) / f"checkpoint-{step}"
         with quiet_loading():
-            write_or_explain(Path(self.args.output_dir) / f"checkpoint-{step}", lambda: save(model, trial))
+            write_or_explain(checkpoint, lambda: save(model, trial))
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
+            write_or_explain(checkpoint, lambda: self.average.save(checkpoint))
             self.folder.seal(step, self.state.best_global_step)
         self.accelerator.wait_for_everyone()

@@ -9,6 +9,7 @@ from transformers import AutoModel
 from hf_lattice.cli.main import main
 from hf_lattice.data.checkpoints import load_checkpoint
 from hf_lattice.tools.loading import load_pipeline
+from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.recipe import read_recipe, recipe_names
 from tests.tiny import PAIRS, SENTENCES, save_tiny_bert, sentence
 from tests.training.runs import no_dropout
@@ -78,6 +79,38 @@ def test_frozen_layers_and_all_below_them_stay_as_they_were(place):
         if weight.dim() == 2:
             old = before.get_parameter(name)
             assert torch.equal(weight[: len(old)], old) == name.startswith(("embeddings.", "encoder.layer.0.")), name
+
+
+def test_the_kept_weights_are_the_running_average(place):
+    steady = [*no_dropout("ner"), "--lr-scheduler-type", "constant", "--eval-strategy", "no", "--max-steps"]
+    for steps in (6, 7):
+        place.train("ner", *steady, steps, "--average-weights", "false", output=f"raw-{steps}")
+    place.train("ner", *steady, 7, "--average-weights", "true")
+    sixth, seventh, kept = (place.weights(name)["fusion.emit.weight"] for name in ("raw-6", "raw-7", "out"))
+    torch.testing.assert_close(kept, sixth / 7 + seventh * 6 / 7)
+    assert not torch.allclose(kept, seventh)
+
+
+@both_tasks
+def test_adversarial_training_changes_the_step_only_by_its_push(place, task):
+    step = ["--max-steps", 1, "--optim", "sgd", "--warmup-steps", 0, "--max-grad-norm", 0, "--weight-decay", 0]
+    place.train(task, *step, "--learning-rate", 0.2, output="plain")
+    place.train(task, *step, "--learning-rate", 0.1, "--adversarial", 1e-9, output="faint")
+    place.train(task, *step, "--learning-rate", 0.1, "--adversarial", 0.5, output="strong")
+    torch.testing.assert_close(place.weights("plain"), place.weights("faint"))
+    assert any(not torch.allclose(own, place.weights("plain")[name]) for name, own in place.weights("strong").items())
+
+
+def test_the_adversary_pushes_uphill_by_its_strength():
+    embeddings, slope, seen = torch.nn.Embedding(1, 2), torch.tensor([0.6, -0.8]), []
+
+    def step():
+        seen.append(embeddings(torch.tensor(0)))
+        (loss := 7 * seen[-1] @ slope).backward()
+        return loss
+
+    adversarial_step(step, embeddings, 0.1)
+    torch.testing.assert_close(seen[1] - seen[0], 0.1 * seen[0].norm() * slope)
 
 
 def test_mixed_precision_trains(place):
@@ -171,6 +204,7 @@ def test_labels_stay_text_in_the_card(place):
 def test_every_recipe_runs(place, name):
     recipe = read_recipe(name)
     encoder = ["--encoder", save_tiny_bert(place.folder / "bert")] if recipe.encoder else []
+    encoder += ["--frozen-layers", 1] if recipe.training.get("frozen_layers") else []
     assert place.train(recipe.task, "--recipe", name, "--epochs", 1, *encoder)["run"]["recipe"] == name
     assert (Path(__file__).parents[2] / "training" / "recipes" / f"{name}.yaml").is_file()
 
@@ -181,7 +215,7 @@ def test_every_recipe_runs(place, name):
         (["--recipe", "wiebo"], "no such recipe or file; the recipes are bq,"),
         (["--recipe", "lcqmc"], "this recipe is for `train match`"),
         (["--set", "graph=[]"], "no setting 'graph'; did you mean 'graphs'?"),
-        (["--set", "hidden_size=big"], "hidden_size takes a value like 300"),
+        (["--set", "hidden_size=big"], "hidden_size takes a value like 192"),
         (["--set", "training.lerning_rate=1"], "did you mean 'learning_rate'?"),
         (["--frozen-layers", "2"], "frozen_layers needs a pretrained encoder"),
         (["--from", "./nowhere"], "no such folder"),

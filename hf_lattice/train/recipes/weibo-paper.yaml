@@ -7,9 +7,11 @@ description: >-
   under CC BY-SA 3.0 and its text under Weibo's terms.
 lexicon:
   encoder: google-bert/bert-base-chinese
+  character_size: 256
 tokenizer:
   fold_digits: true
 model:
+  embedding_size: 256
   hidden_size: 300
   gat_heads: 5
   gat_head_size: 30
@@ -33,4 +35,5 @@ training:
   warmup_steps: 0
   weight_decay: 5.0e-9
   max_grad_norm: 0.0
+  average_weights: false
   patience: 0

@@ -6,3 +6,4 @@ lexicon:
   encoder: google-bert/bert-base-chinese
 training:
   num_train_epochs: 15
+  adversarial: 0.08

@@ -1,10 +1,11 @@
 # `train ner` with no encoder. The model's settings are CGNConfig's own.
 task: ner
 training:
-  num_train_epochs: 20
+  num_train_epochs: 15
   per_device_train_batch_size: 16
-  learning_rate: 3.0e-3
+  learning_rate: 5.0e-3
   warmup_steps: 0.05
   weight_decay: 0.05
   max_grad_norm: 5.0
+  average_weights: true
   patience: 10

@@ -1,0 +1,6 @@
+task: ner
+description: The recipe is made for the Resume corpus (Zhang and Yang, 2018), which states no terms.
+lexicon:
+  encoder: google-bert/bert-base-chinese
+training:
+  num_train_epochs: 10
