@@ -14,9 +14,10 @@ EXAMPLE = "hf-lattice evaluate --model my-model test.conll --report mistakes.htm
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", metavar="FILE", help="a labelled corpus or a Hub data set")
-    add("--model", required=True, help="a checkpoint's folder or Hub id")
+    add("--model", required=True, help="a checkpoint's folder or Hub id, or `starter`")
     add("--split", help="of a data set that has several")
     add("--words", metavar="FILE", help="words to add first, one on a line, each perhaps with an entity label")
+    add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
     add("--json", action="store_true", help="print the scores as JSON")
     add("--report", metavar="FILE", help="also write an HTML page of confusions and the worst mistakes")
     add("--overwrite", action="store_true", help="replace an existing report")
@@ -44,7 +45,7 @@ def _evaluate(args: argparse.Namespace) -> tuple[Any, list[Any], list[Any], dict
     from hf_lattice.train.splits import read_task_corpus
 
     logger = logging.getLogger(__name__)
-    pipe = load_pipeline(args.model, words=args.words)
+    pipe = load_pipeline(args.model, words=args.words, device=args.device)
     config = pipe.model.config
     corpus = read_task_corpus(TASKS[config.model_type], args.corpus, split=args.split, **corpus_options(args))
     for problem in corpus.problems:

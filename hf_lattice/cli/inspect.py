@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from typing import Any
 from pathlib import Path
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from hf_lattice.data.corpus import hub_splits, read_corpus
-    from hf_lattice.data.inspection import corpus_report, format_report
+    from hf_lattice.data.inspection import corpus_report
     from hf_lattice.data.lexicon_building import load_lexicon
 
     splits = {}
@@ -32,4 +33,30 @@ def run(args: argparse.Namespace) -> None:
                 file, split=name, **corpus_options(args)
             )
     report = corpus_report(splits, load_lexicon(args.lexicon))
-    print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else format_report(report))
+    print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else _as_text(report))
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    lines = []
+    for name, summary in report["splits"].items():
+        rows = {
+            "format": summary["format"],
+            "sentences" if summary["task"] == "ner" else "pairs": f"{summary['records']:,}",
+            "characters": f"{summary['characters']:,}",
+            "lengths": ", ".join(f"{key} {value:,}" for key, value in summary["lengths"].items()),
+        }
+        for key in ("duplicates", "illegal_tags", "overlapping_entities", "partly_labelled"):
+            if key in summary:
+                rows[key.replace("_", " ")] = f"{summary[key]:,}"
+        if summary["lexicon_coverage"] is not None:
+            rows["lexicon coverage"] = f"{summary['lexicon_coverage']:.1%}"
+        if "scores" in summary:
+            rows["scores"] = ", ".join(f"{key} {value:.3g}" for key, value in summary["scores"].items())
+        elif summary["task"] == "ner":
+            rows["entities"] = f"{summary['entities']:,}"
+        else:
+            rows["labels"] = summary["label_type"] or "none"
+        rows.update({f"  {label}": f"{count:,}" for label, count in summary["labels"].items()})
+        lines += [name, *(f"  {key:<21} {value}" for key, value in rows.items()), ""]
+    lines += [f"warning: {warning}" for warning in report["warnings"]] or ["no problems found"]
+    return "\n".join(lines)

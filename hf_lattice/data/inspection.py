@@ -135,29 +135,3 @@ def corpus_report(splits: dict[str, Corpus], lexicon: Coverage | None = None) ->
 def corpus_warnings(splits: dict[str, Corpus], lexicon: Coverage | None = None) -> list[str]:
     """The warnings that `inspect` prints and training logs, each starting with its split's name."""
     return corpus_report(splits, lexicon)["warnings"]
-
-
-def format_report(report: dict[str, Any]) -> str:
-    lines = []
-    for name, summary in report["splits"].items():
-        rows = {
-            "format": summary["format"],
-            "sentences" if summary["task"] == "ner" else "pairs": f"{summary['records']:,}",
-            "characters": f"{summary['characters']:,}",
-            "lengths": ", ".join(f"{key} {value:,}" for key, value in summary["lengths"].items()),
-        }
-        for key in ("duplicates", "illegal_tags", "overlapping_entities", "partly_labelled"):
-            if key in summary:
-                rows[key.replace("_", " ")] = f"{summary[key]:,}"
-        if summary["lexicon_coverage"] is not None:
-            rows["lexicon coverage"] = f"{summary['lexicon_coverage']:.1%}"
-        if "scores" in summary:
-            rows["scores"] = ", ".join(f"{key} {value:.3g}" for key, value in summary["scores"].items())
-        elif summary["task"] == "ner":
-            rows["entities"] = f"{summary['entities']:,}"
-        else:
-            rows["labels"] = summary["label_type"] or "none"
-        rows.update({f"  {label}": f"{count:,}" for label, count in summary["labels"].items()})
-        lines += [name, *(f"  {key:<21} {value}" for key, value in rows.items()), ""]
-    lines += [f"warning: {warning}" for warning in report["warnings"]] or ["no problems found"]
-    return "\n".join(lines)
