@@ -28,6 +28,8 @@ MAX_WORD_LENGTH = 1000
 ADDED_WORD_ID = 1
 FIRST_WORD_ID = 2
 
+_COLUMNS = {"lengths": np.int32, "frequencies": np.int64, "tag_ids": np.int32}
+
 
 class Lexicon:
     """Words of two or more characters, folded by `fold_words`. Of entries that fold alike, the first is kept.
@@ -159,9 +161,7 @@ class Lexicon:
     def save(self, path: str | os.PathLike[str]) -> None:
         arrays = {
             "text": np.frombuffer(self._text, np.uint8),
-            "lengths": self.lengths,
-            "frequencies": self.frequencies,
-            "tag_ids": self.tag_ids,
+            **{name: _narrowed(getattr(self, name)) for name in _COLUMNS},
             "vectors": self.vectors,
             "character_vectors": self.character_vectors,
         }
@@ -190,8 +190,15 @@ class Lexicon:
                 f"{path}: the lexicon has format {version}, and this code reads up to {LEXICON_FORMAT}; "
                 "upgrade hf-lattice"
             )
+        arrays |= {name: arrays[name].astype(dtype, copy=False) for name, dtype in _COLUMNS.items()}
         lexicon, fingerprint = cls(), header.pop("fingerprint")
         vars(lexicon).update(_text=arrays.pop("text").tobytes(), **arrays, **header)
         if lexicon.fingerprint != fingerprint:
             raise ValueError(f"{path}: the words do not match their checksum, so the file is damaged")
         return lexicon
+
+
+def _narrowed(column: np.ndarray) -> np.ndarray:
+    """In the smallest type of integer that holds all its values."""
+    largest = max(int(column.max(initial=0)), -int(column.min(initial=0)))
+    return column.astype(np.min_scalar_type(-1 - largest))

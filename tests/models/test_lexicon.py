@@ -99,3 +99,11 @@ def test_cut_damaged_and_newer_files_are_refused(tmp_path):
     save_file(arrays, tmp_path / "new", {"hf_lattice_lexicon": json.dumps(header | {"format_version": 99})})
     with pytest.raises(ValueError, match=r"format 99.*upgrade"):
         Lexicon.load(tmp_path / "new")
+
+
+@pytest.mark.parametrize("frequency", [0, 127, 128, -129, 32_768, 2**31, 2**63 - 1])
+def test_numbers_of_any_size_survive_saving(tmp_path, frequency):
+    Lexicon(["北京", "长" * 200], frequencies=[frequency, 1]).save(tmp_path / "lexicon")
+    loaded = Lexicon.load(tmp_path / "lexicon")
+    assert loaded.frequencies.tolist() == [frequency, 1] and loaded.lengths.tolist() == [2, 200]
+    assert (loaded.frequencies.dtype, loaded.lengths.dtype) == ("int64", "int32")
