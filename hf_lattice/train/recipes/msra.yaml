@@ -12,5 +12,5 @@ model:
 training:
   num_train_epochs: 5
   per_device_train_batch_size: 32
-  learning_rate: 4.0e-3
+  learning_rate: 1.5e-3
   dev_limit: 2500

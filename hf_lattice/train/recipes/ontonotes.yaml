@@ -12,4 +12,4 @@ model:
 training:
   num_train_epochs: 12
   per_device_train_batch_size: 32
-  learning_rate: 4.0e-3
+  learning_rate: 1.5e-3

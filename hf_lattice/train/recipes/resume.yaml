@@ -4,3 +4,4 @@ lexicon:
   encoder: google-bert/bert-base-chinese
 training:
   num_train_epochs: 10
+  adversarial: 0.08

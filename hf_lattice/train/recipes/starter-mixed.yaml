@@ -1,4 +1,4 @@
-# The model inside the package. `python -m reproduce.starter` makes its corpus and lexicon, and runs it.
+# The starter's first stage, on the corpus and the teacher's labels. `python -m reproduce.starter` runs it.
 task: ner
 model:
   embedding_dropout: 0.3
@@ -6,4 +6,5 @@ model:
   hidden_dropout: 0.2
   word_dropout: 0.05
 training:
-  num_train_epochs: 8
+  num_train_epochs: 10
+  learning_rate: 1.5e-3

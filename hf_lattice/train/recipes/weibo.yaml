@@ -7,3 +7,4 @@ lexicon:
 training:
   num_train_epochs: 15
   adversarial: 0.08
+  learning_rate: 5.0e-3

@@ -3,7 +3,7 @@ task: ner
 training:
   num_train_epochs: 15
   per_device_train_batch_size: 16
-  learning_rate: 5.0e-3
+  learning_rate: 2.0e-3
   warmup_steps: 0.05
   weight_decay: 0.05
   max_grad_norm: 5.0
