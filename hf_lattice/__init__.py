@@ -18,6 +18,7 @@ _HOMES = {
     "build_lexicon": "data.lexicon_building",
     "NerPreprocessor": "data.preprocessors",
     "PairPreprocessor": "data.preprocessors",
+    "load_pipeline": "tools.loading",
     "show": "tools.views.showing",
 }
 __all__ = list(_HOMES)

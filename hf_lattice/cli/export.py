@@ -9,7 +9,7 @@ EXAMPLE = "hf-lattice export --model my-model --output my-model-onnx"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", required=True, help="a checkpoint's folder or Hub id")
+    add("--model", required=True, help="a checkpoint's folder or Hub id, or `starter`")
     add("--output", required=True, metavar="DIR", help="a new folder, which --model then takes in other commands")
     add("--int8", action="store_true", help="quantise the weights; measure what that costs with evaluate")
     add("--overwrite", action="store_true", help="replace an earlier export in that folder")

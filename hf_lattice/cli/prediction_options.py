@@ -5,9 +5,10 @@ import argparse
 from hf_lattice.tools.text_input import FORMATS
 
 
-def add_prediction_arguments(parser: argparse.ArgumentParser) -> None:
+def add_prediction_arguments(parser: argparse.ArgumentParser, *, has_starter: bool = False) -> None:
     add = parser.add_argument
-    add("--model", required=True, help="the folder or Hub id of a checkpoint or an ONNX export")
+    default = " (default: the starter model, which finds PER, LOC and ORG)" if has_starter else ""
+    add("--model", required=not has_starter, help=f"the folder or Hub id of a checkpoint or an ONNX export{default}")
     add("--words", metavar="FILE", help="words to add first, one on a line; for tag, each may have an entity label")
     add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
     add("--output", metavar="FILE", help="where to write (default: standard output); a name in .gz is compressed")

@@ -7,16 +7,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT", help="the text to tag, or the first of a pair")
     add("text_b", metavar="TEXT_B", nargs="?", help="the second text, for a model that matches pairs")
-    add("--model", required=True, help="a checkpoint's folder or Hub id")
+    add("--model", help="a checkpoint's folder or Hub id (default: the starter model)")
     add("--output", required=True, metavar="FILE", help="the HTML page to write")
     add("--words", metavar="FILE", help="words to add first, one on a line, each perhaps with an entity label")
     add("--overwrite", action="store_true", help="replace an existing output file")
 
 
 def run(args: argparse.Namespace) -> None:
+    from hf_lattice.data.starter import locate
     from hf_lattice.tools.output import open_output
 
     with open_output(args.output, overwrite=args.overwrite, source=args.words) as file:
         from hf_lattice.tools.views.showing import load_showable, show
 
-        file.write(show(load_showable(args.model, args.words), args.text, args.text_b).html)
+        file.write(show(load_showable(locate(args.model), args.words), args.text, args.text_b).html)

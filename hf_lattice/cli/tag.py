@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from hf_lattice.cli.prediction_options import add_prediction_arguments, add_text_arguments
 from hf_lattice.tools.text_input import iter_texts
 
-EXAMPLE = "hf-lattice tag --model my-model 希尔顿离开北京机场了"
+EXAMPLE = "hf-lattice tag 鲁迅生于绍兴"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="the texts, unless --input gives them")
     parser.add_argument("--input", metavar="FILE", help="plain lines or JSON Lines; - is standard input")
-    add_prediction_arguments(parser)
+    add_prediction_arguments(parser, has_starter=True)
     add_text_arguments(parser)
 
 

@@ -10,6 +10,7 @@ from transformers.utils import cached_file
 
 from hf_lattice.data.errors import InputError
 from hf_lattice.data.pretrained import quiet_loading
+from hf_lattice.data.starter import locate
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 
 TASKS = {"cgn": "ner", "gmn": "match"}
@@ -19,7 +20,7 @@ _PURPOSES = {"ner": "finds entities", "match": "matches pairs"}
 
 def checkpoint_type(name: str | os.PathLike[str], task: str | None = None) -> str:
     """ "cgn" or "gmn", for a folder or a Hub id. With `task`, it must be a model for that task."""
-    name = os.fspath(name)
+    name = locate(name)
     if Path(name).exists() and not (Path(name) / "config.json").is_file():
         raise InputError("not a checkpoint: it holds no config.json", name)
     if not Path(name).exists() and (name.count("/") != 1 or name.startswith((".", "/"))):
@@ -42,6 +43,7 @@ def model_class(task: str) -> Any:
 
 def load_checkpoint(name: str | os.PathLike[str], task: str | None = None) -> tuple[Any, LatticeTokenizer]:
     """The model and its tokenizer."""
+    name = locate(name)
     cls = model_class(TASKS[checkpoint_type(name, task)])
     with quiet_loading():
         model, report = cls.from_pretrained(name, output_loading_info=True)

@@ -7,6 +7,7 @@ from typing import Any
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from hf_lattice.data.checkpoints import checkpoint_type, load_checkpoint, make_pipeline
+from hf_lattice.data.starter import locate
 from hf_lattice.data.word_lists import read_word_list
 from hf_lattice.tools.devices import choose_device
 from hf_lattice.tools.onnx import GRAPH_FILE, require_packages
@@ -15,9 +16,17 @@ logger = logging.getLogger(__name__)
 
 
 def load_pipeline(
-    name: str | os.PathLike[str], task: str | None = None, *, words: str | None = None, device: Any = None
+    name: str | os.PathLike[str] | None = None, task: str | None = None, *, words: str | None = None, device: Any = None
 ) -> Any:
-    """With `task`, "ner" or "match", the checkpoint must be one for that task."""
+    """The pipeline of a checkpoint or an ONNX export, with this package's code and none of the checkpoint's.
+
+    Args:
+        name: A folder or a Hub id. By default, the starter model.
+        task: "ner" or "match", if the model must be one for that task.
+        words: A word list to add, whose words may have entity labels.
+        device: By default a GPU, if there is one.
+    """
+    name = locate(name)
     if is_export(name):
         require_packages("onnxruntime")
         from hf_lattice.tools.onnx.runtime import load_export
@@ -35,11 +44,12 @@ def load_pipeline(
 
 def is_export(name: str | os.PathLike[str]) -> bool:
     """Whether a folder or Hub repository holds an ONNX graph and no PyTorch weights."""
+    name = locate(name)
     if not os.path.isdir(name):
         checkpoint_type(name)  # Refuses a mistyped path before any server is asked.
 
     def holds(file: str) -> bool:
-        return cached_file(os.fspath(name), file, _raise_exceptions_for_missing_entries=False) is not None
+        return cached_file(name, file, _raise_exceptions_for_missing_entries=False) is not None
 
     return not (holds(SAFE_WEIGHTS_NAME) or holds(SAFE_WEIGHTS_INDEX_NAME)) and holds(GRAPH_FILE)
 

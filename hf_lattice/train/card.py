@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 _TEMPLATE = Path(__file__).with_name("card.md.jinja")
 _PIPELINES = {"ner": "token-classification", "match": "text-classification"}
@@ -19,7 +19,10 @@ def plain(text: Any) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$!#@:]", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
 
 
-def render_card(metrics: Mapping[str, Any], name: str) -> str:
+def render_card(
+    metrics: Mapping[str, Any], name: str, *, template: Path = _TEMPLATE, license: str | None = None
+) -> str:
+    """Another `template` may extend ours."""
     run = metrics["run"]
     task, corpus = _PIPELINES[run["task"]], run["corpus"] or "a private corpus"
     splits = {split: metrics[split] for split in ("dev", "test") if split in metrics}
@@ -32,6 +35,7 @@ def render_card(metrics: Mapping[str, Any], name: str) -> str:
     base = run["from"] or run["encoder"]
     header = ModelCardData(
         language="zh",
+        license=license,
         library_name="transformers",
         pipeline_tag=task,
         tags=["hf-lattice", "cgn" if run["task"] == "ner" else "gmn", "word-lattice"],
@@ -39,9 +43,16 @@ def render_card(metrics: Mapping[str, Any], name: str) -> str:
         model_name=name,
         eval_results=results,
     )
-    environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    loader = FileSystemLoader([template.parent, _TEMPLATE.parent])
+    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"plain": plain, "literal": json.dumps, "percent": lambda value: f"{100 * value:.2f}"}
-    template = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
-    return template.render(
-        header=header.to_yaml(), name=name, run=run, task=task, corpus=corpus, splits=splits, shown=shown
+    return environment.get_template(template.name).render(
+        header=header.to_yaml(),
+        name=name,
+        metrics=metrics,
+        run=run,
+        task=task,
+        corpus=corpus,
+        splits=splits,
+        shown=shown,
     )

@@ -1,0 +1,1 @@
+"""One command for each published number: `python -m reproduce --help`."""
