@@ -2,8 +2,8 @@
 
 import argparse
 import json
-from typing import Any
 from pathlib import Path
+from typing import Any
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
 

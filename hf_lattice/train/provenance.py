@@ -37,7 +37,7 @@ def processor() -> str:
 def describe_inputs(
     job: Job, recipe: Recipe, splits: Mapping[str, Corpus], config: Any, lexicon: Lexicon
 ) -> dict[str, Any]:
-    settings = asdict(recipe) | {"encoder": public_name(recipe.encoder)}
+    settings: dict[str, Any] = asdict(recipe) | {"encoder": public_name(recipe.encoder)}
     settings["training"].pop("hub_token", None)
     return {
         "task": job.task,

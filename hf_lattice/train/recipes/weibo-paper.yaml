@@ -1,5 +1,5 @@
-# The paper's equations, with the sizes and the optimiser of its authors' Weibo script. Their vectors are not public
-# by name, so the lexicon is that of `weibo`; pass theirs with --lexicon. For the fusion in their released code, add
+# The paper's equations, with the sizes and the optimiser of its authors' Weibo script. We do not have their
+# vectors, so the lexicon is that of `weibo`; pass theirs with --lexicon. For the fusion in their released code, add
 # --set fusion=weighted_scores
 task: ner
 description: >-
