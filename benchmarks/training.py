@@ -40,6 +40,7 @@ def epoch_trainer(name: str, lexicon: str | None, records: list[Any], device: st
     recipe = read_recipe(name).over(default_recipe("ner", False))
     words = load_lexicon(lexicon) if lexicon else build_lexicon(**recipe.lexicon)
     settings = {"num_train_epochs": 1, "per_device_train_batch_size": BATCH, "use_cpu": device == "cpu"}
+    settings["adversarial"] = 0  # That would make each step two.
     args = training_arguments(recipe.training | settings | {"eval_strategy": "no", "save_strategy": "no"}, folder)
     return LatticeTrainer(
         *new_model("ner", recipe, words, records), args, records, [], OutputFolder(Path(folder), True)
