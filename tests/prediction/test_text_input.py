@@ -20,7 +20,7 @@ def texts(folder, content, name="in.txt", **options):
         ("北京\r\n上海".encode("gb18030"), ["北京", "上海"]),
         ("北京\r\n上海\r\n".encode("utf-16"), ["北京", "上海"]),
         ("\ufeff北京\n\ufeff上海\n\x1a", ["北京", "上海"]),
-        (gzip.compress("北京\n".encode()), ["北京"]),
+        (gzip.compress("北京\n".encode(), mtime=0), ["北京"]),
         ('{"id": 1, "text": "北\\n京"}\n\n{"Text": ""}\n', ["北\n京", ""]),
         ('[\n {"text": "北京"},\n {"text": "上海"}\n]', ["北京", "上海"]),
         ('["北京", "上海"]', ["北京", "上海"]),

@@ -62,7 +62,7 @@ FORMS = {
     "binary": as_binary(),
     "binary without newlines": as_binary(end=b""),
     "binary gb18030": as_binary(encoding="gb18030"),
-    "binary gzip": gzip.compress(as_binary()),
+    "binary gzip": gzip.compress(as_binary(), mtime=0),
 }
 
 
