@@ -19,6 +19,7 @@ from hf_lattice import load_pipeline
 from hf_lattice.data.corpus import read_corpus
 from hf_lattice.data.starter import STARTER_FOLDER
 from hf_lattice.tools.bulk import tag_records
+from hf_lattice.tools.output import json_line
 from hf_lattice.train.card import render_card
 from hf_lattice.train.evaluation import predict, score
 from hf_lattice.train.splits import checksum
@@ -85,7 +86,7 @@ def main() -> None:
     train("starter-teacher", teacher, "--train", uner["train"], "--dev", uner["dev"])
     if not corpus.exists():
         records = [*read_corpus(uner["train"]).records, *teacher_labelled(teacher, args.data)]
-        corpus.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), "utf-8")
+        corpus.write_text("".join(map(json_line, records)), "utf-8")
     if not lexicon.exists():
         starter_lexicon(args.data).save(lexicon)
     mixed = args.runs / "starter-mixed"
