@@ -16,7 +16,7 @@ def main() -> None:
     add("--data", type=Path, default=os.environ.get("HF_LATTICE_DATA", "data"), help="the folder of corpora")
     add("--runs", type=Path, default="runs", help="the folder for the trained models")
     add("--seeds", type=int, nargs="+", help="only these of each row's seeds")
-    add("--again", action="store_true", help="also run the rows that have a result, and replace it")
+    add("--again", action="store_true", help="also run the rows that have a result, and replace it and its model")
     add("--dry-run", action="store_true", help="print the training commands, and do nothing")
     args = parser.parse_args()
     if unknown := [name for name in args.names if name not in TABLES | ROWS]:
@@ -34,7 +34,7 @@ def main() -> None:
             elif missing := [file for file in row.corpus.files.values() if not (args.data / file).exists()]:
                 print(f"{row.name}, seed {seed}: not run, since {args.data / missing[0]} is missing")
             else:
-                results.measure(row, seed, args.data, output)
+                results.measure(row, seed, args.data, output, again=args.again)
     if not args.dry_run:
         from reproduce.pages import write_pages
 

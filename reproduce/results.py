@@ -37,9 +37,9 @@ class Results:
             found = [part[key] for part in found if key in part]
         return [100 * value for value in found]
 
-    def measure(self, row: Row, seed: int, data: Path, output: Path) -> None:
-        """Trains, or goes on with an interrupted run, and files the result."""
-        hf_lattice(*row.arguments(seed, data, output))
+    def measure(self, row: Row, seed: int, data: Path, output: Path, *, again: bool = False) -> None:
+        """Trains, or goes on with an interrupted run, and files the result. `again` replaces a finished model."""
+        hf_lattice(*row.arguments(seed, data, output), *["--overwrite"] * (again and output.exists()))
         self.folder.mkdir(exist_ok=True)
         shutil.copyfile(output / "metrics.json", self.file(row, seed))
 

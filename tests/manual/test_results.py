@@ -28,7 +28,7 @@ def test_each_result_is_that_of_a_row_and_of_its_recipe_as_it_stands():
     known = {results.file(row, seed): (row, seed) for row in ROWS.values() for seed in row.seeds}
     for file in results.folder.iterdir():
         (row, seed), run = known[file], json.loads(file.read_text("utf-8"))["run"]
-        typed = shlex.split(run["command"])[1:]
+        typed = [word for word in shlex.split(run["command"])[1:] if word != "--overwrite"]
         asked = row.arguments(seed, Path("data"), Path(typed[typed.index("--output") + 1]))
         assert sorted(typed) == sorted(asked), file
         recipe = default_recipe(row.corpus.task, run["encoder"] is not None)
@@ -48,7 +48,9 @@ def test_a_row_is_trained_filed_and_plotted(tmp_path):
     place, results = Workplace(tmp_path), Results(tmp_path / "results")
     corpus = Corpus("Tiny", "ner", dict.fromkeys(("train", "dev", "test"), "ner.jsonl"))
     row = Row("tiny", "A <tiny> row", corpus, str(tmp_path / "ner.yaml"), ("--lexicon", str(place.folder / "lexicon")))
-    results.measure(row, 2, tmp_path, tmp_path / "out")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "metrics.json").write_text("{}")  # Left by an earlier run.
+    results.measure(row, 2, tmp_path, tmp_path / "out", again=True)
     metrics = json.loads((tmp_path / "out" / "metrics.json").read_text("utf-8"))
     assert metrics["run"]["seed"] == 2 and results.scores(row, "test", "f1") == [100 * metrics["test"]["f1"]]
     plot([row, replace(row, name="other", title="Never run")], results, "F1", tmp_path / "plot.svg")
