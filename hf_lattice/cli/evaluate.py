@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
+from hf_lattice.cli.prediction_options import add_device_argument
 from hf_lattice.cli.score_table import score_table
 
 EXAMPLE = "hf-lattice evaluate --model my-model test.conll --report mistakes.html"
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", required=True, help="a checkpoint's folder or Hub id, or `starter`")
     add("--split", help="of a data set that has several")
     add("--words", metavar="FILE", help="words to add first, one on a line, each perhaps with an entity label")
-    add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
+    add_device_argument(parser)
     add("--json", action="store_true", help="print the scores as JSON")
     add("--report", metavar="FILE", help="also write an HTML page of confusions and the worst mistakes")
     add("--overwrite", action="store_true", help="replace an existing report")

@@ -1,8 +1,12 @@
-"""The flags that `tag`, `match` and `rank` share."""
+"""The flags that the commands which run a model share."""
 
 import argparse
 
 from hf_lattice.tools.text_input import FORMATS
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
 
 
 def add_prediction_arguments(parser: argparse.ArgumentParser, *, has_starter: bool = False) -> None:
@@ -10,7 +14,7 @@ def add_prediction_arguments(parser: argparse.ArgumentParser, *, has_starter: bo
     default = " (default: the starter model, which finds PER, LOC and ORG)" if has_starter else ""
     add("--model", required=not has_starter, help=f"the folder or Hub id of a checkpoint or an ONNX export{default}")
     add("--words", metavar="FILE", help="words to add first, one on a line; for tag, each may have an entity label")
-    add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
+    add_device_argument(parser)
     add("--output", metavar="FILE", help="where to write (default: standard output); a name in .gz is compressed")
     add("--overwrite", action="store_true", help="replace the output file if it exists")
 
