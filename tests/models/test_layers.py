@@ -1,11 +1,13 @@
 import pytest
 import torch
+from accelerate.utils.other import clean_state_dict_for_safetensors
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_lattice.models.aggregation import aggregate
 from hf_lattice.models.graphs_cgn import Edges
 from hf_lattice.models.layers import dropout
+from tests.tiny import tiny_cgn
 
 
 @given(
@@ -35,3 +37,12 @@ def test_dropout_drops_its_share_in_every_lane_and_keeps_the_mean(rate):
     dropped = dropout(ones, rate, True)
     torch.testing.assert_close((dropped == 0).float().mean(0), torch.full((4,), rate), atol=0.015, rtol=0)
     assert dropped.max().item() == pytest.approx(1 / (1 - rate)) and torch.equal(dropout(ones, rate, False), ones)
+
+
+def test_lstm_weights_in_one_buffer_are_saved_apart():
+    model = tiny_cgn()[0]
+    weights = list(model.encoder.leftward.parameters())
+    torch.nn.utils.vector_to_parameters(
+        torch.nn.utils.parameters_to_vector(weights).detach(), weights
+    )  # As cuDNN does.
+    torch.testing.assert_close(clean_state_dict_for_safetensors(model.state_dict()), dict(model.state_dict()))
