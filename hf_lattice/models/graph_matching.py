@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from .layers import FeedForward, group_softmax, group_sum, span_members
+from .graphs_gmn import PairLattice, Words, first_tokens
+from .layers import FeedForward, group_softmax, group_sum
 
 _KEY_SIZE = 32
 _EMBEDDING_SCALE = 0.1  # BERT's embeddings are much smaller than a layer norm's output.
@@ -37,20 +38,18 @@ class NodePooling(nn.Module):
         super().__init__()
         self.score = FeedForward(inputs=hidden, hidden=hidden, outputs=hidden) if words else None
 
-    def forward(self, chars: torch.Tensor, starts: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        """`[batch, tokens, hidden]` and two `[batch, nodes]` to `[batch, nodes, hidden]`."""
-        batch, count = starts.shape[0], starts.shape[1]
-        firsts = (starts + torch.arange(batch, device=starts.device)[:, None] * chars.shape[1]).flatten()
-        chars, lengths = chars.flatten(0, 1), lengths.flatten()
+    def forward(self, chars: torch.Tensor, lattice: PairLattice, words: Words) -> torch.Tensor:
+        """`[batch, tokens, hidden]` to `[batch, nodes, hidden]`."""
+        batch, count = lattice.starts.shape[0], lattice.starts.shape[1]
+        chars, firsts = chars.flatten(0, 1), first_tokens(lattice, chars.shape[1])
         # A single character is its own node, so only longer ones need the softmax.
         nodes = chars.index_select(0, firsts)
         if self.score is None:
             return nodes.view(batch, count, -1)
-        (words,) = (lengths > 1).nonzero(as_tuple=True)
-        owners, members = span_members(firsts[words], lengths[words])
-        weights = group_softmax(self.score(chars).index_select(0, members), owners, words.shape[0])
-        pooled = group_sum(chars.index_select(0, members) * weights.to(chars.dtype), owners, words.shape[0])
-        return nodes.index_copy(0, words, pooled).view(batch, count, -1)
+        places, owners, members = words
+        weights = group_softmax(self.score(chars).index_select(0, members), owners, places.shape[0])
+        pooled = group_sum(chars.index_select(0, members) * weights.to(chars.dtype), owners, places.shape[0])
+        return nodes.index_copy(0, places, pooled).view(batch, count, -1)
 
 
 class MatchingStep(nn.Module):

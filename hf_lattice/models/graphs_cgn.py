@@ -41,8 +41,35 @@ class Edges(NamedTuple):
     sources: torch.Tensor
 
 
-def read_lattice(is_char: torch.Tensor, lattice_ids: torch.Tensor, lattice_lengths: torch.Tensor) -> Lattice:
+class Layout(NamedTuple):
+    """All that depends on where a batch's words lie. Given this, no size in the model depends on the data.
+
+    Its first fields are the lattice's, and the next two are the edges'.
+    """
+
+    rows: torch.Tensor
+    columns: torch.Tensor
+    ids: torch.Tensor
+    starts: torch.Tensor
+    lengths: torch.Tensor
+    member_words: torch.Tensor
+    member_chars: torch.Tensor
+    targets: torch.Tensor
+    sources: torch.Tensor
+    inward: torch.Tensor  # The edges that end at a character.
+
+
+def read_layout(
+    is_char: torch.Tensor, lattice_ids: torch.Tensor, lattice_lengths: torch.Tensor, graphs: Sequence[str]
+) -> Layout:
     """From a `[batch, tokens]` mask and the tokenizer's `[batch, tokens, width]` fields."""
+    lattice = read_lattice(is_char, lattice_ids, lattice_lengths)
+    edges = build_edges(lattice, graphs) if graphs else Edges(lattice.rows[:0], lattice.rows[:0])
+    (inward,) = (edges.targets < lattice.rows.shape[0] * len(graphs)).nonzero(as_tuple=True)
+    return Layout(lattice.rows, lattice.columns, *lattice[4:], *edges, inward)
+
+
+def read_lattice(is_char: torch.Tensor, lattice_ids: torch.Tensor, lattice_lengths: torch.Tensor) -> Lattice:
     rows, columns = is_char.nonzero(as_tuple=True)
     has_next = torch.cat([is_char[:, 1:], torch.zeros_like(is_char[:, :1])], dim=1)[rows, columns]
     slot_lengths = lattice_lengths[rows, columns]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 
+from .layers import span_members
 from .lexicon import FIRST_WORD_ID
 
 
@@ -14,6 +15,14 @@ class PairLattice(NamedTuple):
     lengths: torch.Tensor
     ids: torch.Tensor
     sides: torch.Tensor  # 0 in the first text, 1 in the second, -1 in padding
+
+
+class Words(NamedTuple):
+    """The nodes of several characters. Nodes and tokens are counted along all rows laid end to end."""
+
+    nodes: torch.Tensor  # [words]
+    owners: torch.Tensor  # [members], with...
+    members: torch.Tensor  # [members]: each pair of a word and a token inside it
 
 
 def read_pair_lattice(
@@ -39,6 +48,18 @@ def read_pair_lattice(
         empty.scatter(1, places, field.flatten(1))[:, 1:] for field in (starts, lengths, ids, sides)
     )
     return PairLattice(starts, lengths, ids, sides - 1)
+
+
+def first_tokens(lattice: PairLattice, tokens: int) -> torch.Tensor:
+    """`[batch * nodes]`: where each node starts, along rows of `tokens` laid end to end."""
+    starts = lattice.starts
+    return (starts + torch.arange(starts.shape[0], device=starts.device)[:, None] * tokens).flatten()
+
+
+def find_words(lattice: PairLattice, tokens: int) -> Words:
+    lengths = lattice.lengths.flatten()
+    (nodes,) = (lengths > 1).nonzero(as_tuple=True)
+    return Words(nodes, *span_members(first_tokens(lattice, tokens)[nodes], lengths[nodes]))
 
 
 def forward_reach(lattice: PairLattice, *, has_gaps: bool, longest: int) -> torch.Tensor:

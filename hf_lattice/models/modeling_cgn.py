@@ -1,5 +1,6 @@
 """The Collaborative Graph Network (Sui et al., EMNLP 2019): encoder, three graph attention networks, fusion, CRF."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from .configuration_cgn import CGNConfig
 from .crf import CRF, Decoded
 from .fusion import Fusion
 from .graph_attention import GraphAttention
-from .graphs_cgn import Edges, Lattice, build_edges, read_lattice
+from .graphs_cgn import Edges, Layout, read_layout
 from .layers import dropout, group_sum
 from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
 from .word_embeddings import WordEmbeddings
@@ -95,14 +96,17 @@ class CGNModel(LatticePreTrainedModel):
         labels: torch.Tensor | None = None,
         output_attentions: bool | None = None,
         return_dict: bool | None = None,
+        layout: Mapping[str, torch.Tensor] | None = None,
     ) -> CGNOutput:
-        """Takes the tokenizer's fields, and `[batch, tokens]` BIO labels in which -100 is a label not known."""
+        """Takes the tokenizer's fields, and `[batch, tokens]` BIO labels in which -100 is a label not known.
+
+        `layout`, the fields of a `Layout`, can stand for the lattice fields, so that a GPU is never waited for.
+        """
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         explain = self.config.output_attentions if output_attentions is None else output_attentions
         is_char = self._character_mask(input_ids, attention_mask)
-        emissions, states, graph = self.emit(
-            input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char, explain=explain
-        )
+        fields = (input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths)
+        emissions, states, graph = self.emit(*fields, is_char, explain=explain, layout=layout)
         loss = None
         if labels is not None:
             loss = self.crf.loss(emissions, self.allowed_tags(is_char), self.bio.gold_tags(labels, is_char)).mean()
@@ -110,7 +114,7 @@ class CGNModel(LatticePreTrainedModel):
             logits = self.bio.pooled(emissions, "amax")
         else:
             logits = self.bio.logits(self.crf.decode(emissions, self.allowed_tags(is_char, forced_tags)))
-        return CGNOutput(loss=loss, logits=logits, last_hidden_state=_padded(states, is_char), **graph)
+        return CGNOutput(loss=loss, logits=logits, last_hidden_state=states, **graph)
 
     def decode(
         self,
@@ -142,16 +146,11 @@ class CGNModel(LatticePreTrainedModel):
         is_char: torch.Tensor,
         *,
         explain: bool = False,
+        layout: Mapping[str, torch.Tensor] | None = None,
     ) -> tuple[torch.Tensor, torch.Tensor, dict[str, Any]]:
-        """`[batch, tokens, tags]` emissions, `[chars, size]` states, and the graph fields of `CGNOutput` if asked."""
+        """Emissions and states, both `[batch, tokens, ...]`, and the graph fields of `CGNOutput` if asked."""
         config = self.config
-        if lattice_ids is None or lattice_lengths is None:
-            if self.words is not None:
-                raise ValueError(
-                    "this model needs lattice_ids and lattice_lengths; pass all that its tokenizer returns"
-                )
-            lattice_ids = lattice_lengths = torch.zeros_like(input_ids)[:, :, None]
-        lattice = read_lattice(is_char, lattice_ids, lattice_lengths)
+        lattice = self._read(is_char, lattice_ids, lattice_lengths) if layout is None else Layout(**layout)
         if self.training and config.character_dropout:
             dropped = torch.rand(input_ids.shape, device=input_ids.device) < config.character_dropout
             input_ids = input_ids.masked_fill(dropped & is_char, config.unk_token_id)
@@ -160,7 +159,9 @@ class CGNModel(LatticePreTrainedModel):
         batch, tokens = input_ids.shape[0], input_ids.shape[1]
         places = lattice.columns * batch + lattice.rows
         embedded = self.get_input_embeddings()(input_ids.T.flatten())
-        words = None if self.words is None else self._embed_words(self.words, lattice, embedded, places)
+        words = None
+        if self.words is not None:
+            words = self._embed_words(self.words, lattice, embedded, places, compose_all=layout is not None)
         if config.encoder_config is not None:
             by_row = embedded.view(tokens, batch, -1).transpose(0, 1)
             encoded = run_encoder(self.encoder, by_row, attention_mask, token_type_ids).last_hidden_state
@@ -173,36 +174,48 @@ class CGNModel(LatticePreTrainedModel):
 
         graphs, explained = (None, {}) if words is None else self._attend(lattice, chars, words, explain)
         emissions, states = self.fusion(chars, graphs)
-        return _padded(emissions, is_char), states, explained
+        return _padded(emissions, lattice, is_char), _padded(states, lattice, is_char), explained
+
+    def _read(self, is_char: torch.Tensor, ids: torch.Tensor | None, lengths: torch.Tensor | None) -> Layout:
+        if ids is None or lengths is None:
+            if self.words is not None:
+                raise ValueError(
+                    "this model needs lattice_ids and lattice_lengths; pass all that its tokenizer returns"
+                )
+            ids = lengths = torch.zeros_like(is_char, dtype=torch.int64)[:, :, None]
+        return read_layout(is_char, ids, lengths, self.config.graphs)
 
     def _embed_words(
-        self, table: WordEmbeddings, lattice: Lattice, embedded: torch.Tensor, places: torch.Tensor
+        self, table: WordEmbeddings, lattice: Layout, embedded: torch.Tensor, places: torch.Tensor, compose_all: bool
     ) -> torch.Tensor:
-        """Equation 5. A word with no vector is composed from its first, last and mean character embeddings."""
+        """Equation 5. A word with no vector is composed from its first, last and mean character embeddings.
+
+        Which words those are depends on the dropout. For sizes that do not, all are composed and the rest masked.
+        """
         ids = table.drop_words(lattice.ids)
         words = table(ids, lattice.lengths, embedded.dtype)
         lacking = table.lacks_vector(ids)
-        (chosen,), (members,) = lacking.nonzero(as_tuple=True), lacking[lattice.member_words].nonzero(as_tuple=True)
-        lengths = lattice.lengths[chosen]
-        owners = (lacking.long().cumsum(0) - 1)[lattice.member_words[members]]
-        spelling = embedded.index_select(0, places[lattice.member_chars[members]])
+        lengths, owners, chars = lattice.lengths, lattice.member_words, lattice.member_chars
+        if not compose_all:
+            (chosen,), (members,) = lacking.nonzero(as_tuple=True), lacking[owners].nonzero(as_tuple=True)
+            lengths, owners, chars = lengths[chosen], (lacking.long().cumsum(0) - 1)[owners[members]], chars[members]
+        spelling = embedded.index_select(0, places[chars])
         stops = lengths.cumsum(0)
         ends = [spelling.index_select(0, at) for at in (stops - lengths, stops - 1)]
-        spelled = torch.cat([*ends, group_sum(spelling, owners, chosen.shape[0]) / lengths[:, None]], dim=1)
+        spelled = torch.cat([*ends, group_sum(spelling, owners, lengths.shape[0]) / lengths[:, None]], dim=1)
         if self.config.encoder_config is not None:
             spelled = functional.layer_norm(spelled, (self.compose.in_features,))
-        composed = self.compose(dropout(spelled, self.config.word_vector_dropout, self.training))
-        return words.index_add(0, chosen, composed.to(words.dtype))
+        composed = self.compose(dropout(spelled, self.config.word_vector_dropout, self.training)).to(words.dtype)
+        return words + composed * lacking[:, None] if compose_all else words.index_add(0, chosen, composed)
 
     def _attend(
-        self, lattice: Lattice, chars: torch.Tensor, words: torch.Tensor, explain: bool
+        self, lattice: Layout, chars: torch.Tensor, words: torch.Tensor, explain: bool
     ) -> tuple[torch.Tensor, dict[str, Any]]:
         """Equations 6 to 13: `[chars, graphs, size]`. Only characters are kept, so the last layer updates no word."""
         graphs, count = len(self.config.graphs), chars.shape[0]
-        edges = build_edges(lattice, self.config.graphs)
+        edges, inward = Edges(lattice.targets, lattice.sources), lattice.inward
         nodes = torch.cat([self.to_node(chars), words])
         nodes, first = self.first_layer(nodes, edges, nodes.shape[0])
-        (inward,) = (edges.targets < count * graphs).nonzero(as_tuple=True)
         into_chars = Edges(edges.targets[inward], edges.sources[inward])
         nodes, last = self.last_layer(functional.elu(nodes).flatten(2), into_chars, count)
         result = functional.elu(nodes.mean(2))
@@ -223,15 +236,13 @@ class CGNForTokenClassification(CGNModel):
     _auto_class = "AutoModelForTokenClassification"
 
 
-def _padded(chars: torch.Tensor, is_char: torch.Tensor) -> torch.Tensor:
+def _padded(chars: torch.Tensor, lattice: Layout, is_char: torch.Tensor) -> torch.Tensor:
     """`[chars, size]` to `[batch, tokens, size]`, with zeros outside the text."""
-    (places,) = is_char.flatten().nonzero(as_tuple=True)
-    return group_sum(chars, places, is_char.shape[0] * is_char.shape[1]).view(
-        is_char.shape[0], is_char.shape[1], chars.shape[1]
-    )
+    batch, tokens = is_char.shape[0], is_char.shape[1]
+    return group_sum(chars, lattice.rows * tokens + lattice.columns, batch * tokens).view(batch, tokens, chars.shape[1])
 
 
-def _word_summary(words: torch.Tensor, lattice: Lattice, places: torch.Tensor, count: int) -> torch.Tensor:
+def _word_summary(words: torch.Tensor, lattice: Layout, places: torch.Tensor, count: int) -> torch.Tensor:
     """What `[words, 3 * size]` say to their first, middle and last characters, pooled into `[count, size]`."""
     step = lattice.member_chars - lattice.starts[lattice.member_words]
     role = (step > 0).long() + (step == lattice.lengths[lattice.member_words] - 1).long()

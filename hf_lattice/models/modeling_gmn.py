@@ -1,7 +1,8 @@
 """The neural Graph Matching Network (Chen et al., ACL 2020), on a pretrained encoder or a small one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
@@ -10,8 +11,17 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_gmn import GMNConfig
 from .graph_matching import GraphPooling, LocalContext, MatchingStep, NodePooling, shared_dropout
-from .graphs_gmn import PairLattice, across, character_overlap, forward_reach, read_pair_lattice, word_overlap
-from .layers import FeedForward, ZeroEmbedding
+from .graphs_gmn import (
+    PairLattice,
+    Words,
+    across,
+    character_overlap,
+    find_words,
+    forward_reach,
+    read_pair_lattice,
+    word_overlap,
+)
+from .layers import FeedForward, ZeroEmbedding, ZeroLinear
 from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
@@ -67,6 +77,8 @@ class GMNModel(LatticePreTrainedModel):
             )
             self.graph_pooling = GraphPooling(hidden=hidden)
             self.classifier = FeedForward(inputs=4 * hidden, hidden=hidden, outputs=outputs)
+            if config.zero_correction:
+                self.classifier[-1] = ZeroLinear(hidden, outputs)
         self.cls_classifier = nn.Linear(encoded, outputs) if config.use_cls else None
         self.post_init()
 
@@ -81,15 +93,22 @@ class GMNModel(LatticePreTrainedModel):
         labels: torch.Tensor | None = None,
         output_attentions: bool | None = None,
         return_dict: bool | None = None,
+        layout: Mapping[str, torch.Tensor] | None = None,
     ) -> GMNOutput:
-        """Takes the tokenizer's fields for pairs, and labels as `problem_type` has them."""
+        """Takes the tokenizer's fields for pairs, and labels as `problem_type` has them.
+
+        `layout`, the fields of a `PairLattice` and its `Words`, can stand for the lattice fields, so that a GPU is
+        never waited for.
+        """
         config = self.config
-        if token_type_ids is None or lattice_ids is None or lattice_lengths is None:
+        if token_type_ids is None or (layout is None and (lattice_ids is None or lattice_lengths is None)):
             raise ValueError(
                 "this model needs token_type_ids and the lattice fields; pass all that its tokenizer returns"
             )
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         is_char = self._character_mask(input_ids, attention_mask)
+        # Reading the lattice waits for the device, so it comes before the encoder's work is queued.
+        graph = self._read(is_char, token_type_ids, lattice_ids, lattice_lengths, layout)
         embedded = self.get_input_embeddings()(input_ids)
         if self.character_overlap is not None:
             embedded = embedded + self.character_overlap(
@@ -105,9 +124,9 @@ class GMNModel(LatticePreTrainedModel):
             pooled = getattr(encoded, "pooler_output", None)
             pooled = encoded.last_hidden_state[:, 0] if pooled is None else pooled
             scores.append(self.cls_classifier(functional.dropout(pooled, config.dropout, self.training)))
-        if config.graph_layers:
-            lattice = read_pair_lattice(is_char, token_type_ids, lattice_ids, lattice_lengths, config.nodes)
-            score, attentions = self._match(encoded.last_hidden_state, lattice)
+        if graph is not None:
+            lattice, words = graph
+            score, attentions = self._match(encoded.last_hidden_state, lattice, words)
             scores.append(score)
             if config.output_attentions if output_attentions is None else output_attentions:
                 output.attentions = attentions
@@ -117,15 +136,33 @@ class GMNModel(LatticePreTrainedModel):
             logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
         return GMNOutput(loss=None if labels is None else self._loss(logits.float(), labels), logits=logits, **output)
 
-    def _match(self, chars: torch.Tensor, lattice: PairLattice) -> tuple[torch.Tensor, tuple[torch.Tensor, ...]]:
+    def _read(
+        self,
+        is_char: torch.Tensor,
+        sides: torch.Tensor,
+        ids: Any,
+        lengths: Any,
+        layout: Mapping[str, torch.Tensor] | None,
+    ) -> tuple[PairLattice, Words] | None:
+        if not self.config.graph_layers:
+            return None
+        if layout is not None:
+            return PairLattice(*map(layout.__getitem__, PairLattice._fields)), Words(
+                *map(layout.__getitem__, Words._fields)
+            )
+        lattice = read_pair_lattice(is_char, sides, ids, lengths, self.config.nodes)
+        return lattice, find_words(lattice, is_char.shape[1])
+
+    def _match(
+        self, chars: torch.Tensor, lattice: PairLattice, words: Words
+    ) -> tuple[torch.Tensor, tuple[torch.Tensor, ...]]:
         """Sections 3.1 to 3.3: `[batch, outputs]` scores, and each step's attention."""
         config = self.config
-        nodes = self.node_pooling(self.to_node(chars), lattice.starts, lattice.lengths)
+        nodes = self.node_pooling(self.to_node(chars), lattice, words)
         if self.words is not None:
-            (words,) = (lattice.lengths.flatten() > 1).nonzero(as_tuple=True)
-            ids = self.words.drop_words(lattice.ids.flatten()[words])
-            known = self.words(ids, lattice.lengths.flatten()[words], nodes.dtype).to(nodes.dtype)
-            nodes = nodes.flatten(0, 1).index_add(0, words, known).view_as(nodes)
+            ids = self.words.drop_words(lattice.ids.flatten()[words.nodes])
+            known = self.words(ids, lattice.lengths.flatten()[words.nodes], nodes.dtype).to(nodes.dtype)
+            nodes = nodes.flatten(0, 1).index_add(0, words.nodes, known).view_as(nodes)
         if self.word_overlap is not None:
             nodes = nodes + self.word_overlap(word_overlap(lattice))
         nodes = shared_dropout(nodes, config.dropout, self.training)

@@ -1,6 +1,8 @@
 """What both models share: weight set-up, loading errors, and a BERT-like encoder built from the config alone."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -62,11 +64,15 @@ class LatticePreTrainedModel(PreTrainedModel):
         )
 
     def _character_mask(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        """`[batch, tokens]`: true at the text's own characters."""
-        mask = attention_mask != 0
-        for special in self.config.special_token_ids:
-            mask = mask & (input_ids != special)
-        return mask
+        return character_mask(self.config, input_ids, attention_mask)
+
+
+def character_mask(config: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+    """`[batch, tokens]`: true at the text's own characters."""
+    mask = attention_mask != 0
+    for special in config.special_token_ids:
+        mask = mask & (input_ids != special)
+    return mask
 
 
 def build_encoder(settings: dict[str, Any], *, pooler: bool) -> PreTrainedModel:
@@ -90,4 +96,16 @@ def run_encoder(
     segments = getattr(encoder.config, "type_vocab_size", 0) > 1
     segments = segments and "token_type_ids" in inspect.signature(encoder.forward).parameters
     extra = {"token_type_ids": token_type_ids} if segments else {}
-    return encoder(inputs_embeds=embedded, attention_mask=attention_mask, **extra)
+    with _without_cudnn_attention() if embedded.is_cuda and not torch.compiler.is_compiling() else nullcontext():
+        return encoder(inputs_embeds=embedded, attention_mask=attention_mask, **extra)
+
+
+@contextmanager
+def _without_cudnn_attention() -> Iterator[None]:
+    """It builds a plan for each new shape, and batches sorted by length have many shapes."""
+    enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(enabled)
