@@ -23,7 +23,7 @@ def tag_texts(
     texts: Iterable[str], tokenizer: Any, config: Any, decode: Decode, *, budget: int, most: int | None = None
 ) -> Iterator[list[dict[str, Any]]]:
     """Yields each text's entities, in order: `entity_group`, `word`, `start`, `end` and `score`."""
-    types = config.entity_types
+    types, size, overlap = config.entity_types, config.window_size, config.window_overlap
     if tokenizer.entity_types != types:
         tokenizer.entity_types = types
 
@@ -31,7 +31,7 @@ def tag_texts(
         for text in texts:
             if not isinstance(text, str):
                 raise TypeError(f"a text must be a str, not {type(text).__name__}")
-            spans = windows(text, config.window_size, config.window_overlap)
+            spans = windows(text, size, overlap)
             span = next(spans, (0, 0))
             for following in spans:
                 yield _Window(text, *span, last=False)
