@@ -21,8 +21,10 @@ class WeightAverage(TrainerCallback):
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        for name, weight in self.weights.items():
-            self.average[name].lerp_(weight.detach(), min(1.0, _RECENCY / state.global_step))
+        if self.weights:
+            with torch.no_grad():
+                share = min(1.0, _RECENCY / state.global_step)
+                torch._foreach_lerp_(list(self.average.values()), list(self.weights.values()), share)
 
     def swap(self) -> None:
         """Puts the average into the model, and holds the model's own weights meanwhile."""
