@@ -20,7 +20,6 @@ class GMNConfig(LatticeConfig):
         encoder_layers, encoder_heads, encoder_dropout: The small character transformer, if no encoder is given.
         residual: Whether an update is added to the node and normalised. The paper replaces the node.
         use_cls: Whether a score from the encoder's [CLS] is added to that of the graphs.
-        zero_correction: Whether the graphs' score starts at zero, so that training starts from the encoder's alone.
         overlap_features: Whether characters and words are told that they also occur in the other text.
         word_embeddings: Whether a word's node also gets what the lexicon knows of it.
         local_context: Whether each character's embedding is mixed with its two neighbours' before the encoder.
@@ -42,7 +41,6 @@ class GMNConfig(LatticeConfig):
     encoder_dropout: float = 0.1
     residual: bool = True
     use_cls: bool = True
-    zero_correction: bool = False
     overlap_features: bool = True
     word_embeddings: bool = True
     local_context: bool = False

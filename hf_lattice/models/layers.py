@@ -41,12 +41,6 @@ class ZeroEmbedding(nn.Embedding):
         nn.init.zeros_(self.weight)
 
 
-class ZeroLinear(nn.Linear):
-    def initialise(self) -> None:
-        nn.init.zeros_(self.weight)
-        nn.init.zeros_(self.bias)
-
-
 class FeedForward(nn.Sequential):
     """Two layers with a ReLU between them."""
 

@@ -21,7 +21,7 @@ from .graphs_gmn import (
     read_pair_lattice,
     word_overlap,
 )
-from .layers import FeedForward, ZeroEmbedding, ZeroLinear
+from .layers import FeedForward, ZeroEmbedding
 from .modeling_lattice import LatticePreTrainedModel, build_encoder, run_encoder
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
@@ -77,8 +77,6 @@ class GMNModel(LatticePreTrainedModel):
             )
             self.graph_pooling = GraphPooling(hidden=hidden)
             self.classifier = FeedForward(inputs=4 * hidden, hidden=hidden, outputs=outputs)
-            if config.zero_correction:
-                self.classifier[-1] = ZeroLinear(hidden, outputs)
         self.cls_classifier = nn.Linear(encoded, outputs) if config.use_cls else None
         self.post_init()
 
