@@ -112,11 +112,11 @@ def fit(model, tokenizer, records=None, steps=120):
     return loss.item()
 
 
-def save_tiny_bert(folder):
+def save_tiny_bert(folder, **config):
     """A stand-in for a pretrained encoder. It lacks the space and the character 三."""
     tokens = ["[PAD]", "[unused1]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##ing", *sorted(set(CHARACTERS) - set(" 三"))]
     torch.manual_seed(1)
     settings = {name: value for name, value in TINY_BERT.items() if name != "model_type"}
-    BertModel(BertConfig(vocab_size=len(tokens), **settings)).save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=len(tokens), **settings, **config)).save_pretrained(folder)
     BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
     return str(folder)

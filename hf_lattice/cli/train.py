@@ -10,7 +10,7 @@ EXAMPLE = """hf-lattice train ner --train train.conll --dev dev.conll --output m
 Any field of transformers' TrainingArguments is a flag too, such as --learning-rate 1e-3 or
 --gradient-accumulation-steps 4. So are --encoder-learning-rate, --frozen-layers, --adversarial,
 --average-weights, --patience, --dev-share, --tune-threshold, --swap-pairs, --epoch-decay,
---train-limit and --dev-limit.
+--train-limit, --dev-limit and --cuda-graphs.
 A run that was interrupted goes on when the same command is given again."""
 
 

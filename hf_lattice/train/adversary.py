@@ -1,10 +1,16 @@
 """Adversarial training on the character embeddings (Miyato et al., ICLR 2017)."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import nn
+
+
+def keeping_seeds(device: torch.device) -> AbstractContextManager[None]:
+    """What is drawn at random inside it is drawn again after it."""
+    return torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type)
 
 
 def adversarial_step(step: Callable[[], torch.Tensor], embeddings: nn.Module, strength: float) -> torch.Tensor:
@@ -22,9 +28,7 @@ def adversarial_step(step: Callable[[], torch.Tensor], embeddings: nn.Module, st
         direction = gradients[0].float() / gradients[0].float().norm().clamp(min=1e-20)
         return embedded + (strength * embedded.detach().float().norm() * direction).to(embedded.dtype)
 
-    device = next(embeddings.parameters()).device
-    devices = [] if device.type == "cpu" else [device]
-    with torch.random.fork_rng(devices, device_type=device.type), embeddings.register_forward_hook(record):
+    with keeping_seeds(next(embeddings.parameters()).device), embeddings.register_forward_hook(record):
         loss = step()
     with embeddings.register_forward_hook(push):
         step()

@@ -19,6 +19,7 @@ class LatticeTrainingArguments(TrainingArguments):
     frozen_layers: int = field(default=0, metadata={"help": "Leave this many of the encoder's layers as they are."})
     adversarial: float = field(default=0.0, metadata={"help": "Also learn from embeddings pushed this far astray."})
     average_weights: bool = field(default=False, metadata={"help": "Score and keep a running average of the weights."})
+    cuda_graphs: bool = field(default=False, metadata={"help": "On one GPU, record the steps and replay them."})
     epoch_decay: float | None = field(default=None, metadata={"help": "Multiply the rates by this after each epoch."})
     patience: int = field(default=0, metadata={"help": "Stop after this many evaluations with no gain; 0 never stops."})
     dev_share: float = field(default=0.1, metadata={"help": "The share of train held out when no dev set is given."})
@@ -60,6 +61,7 @@ def training_arguments(settings: dict[str, Any], output_dir: str) -> LatticeTrai
         "ddp_find_unused_parameters": False,
         "ddp_broadcast_buffers": False,
         "dataloader_pin_memory": not on_cpu,
+        "accelerator_config": {"non_blocking": not on_cpu},
         "logging_nan_inf_filter": False,
     }
     for kind in ("eval", "save", "logging"):

@@ -21,7 +21,9 @@ from hf_lattice.train.averaging import WeightAverage
 from hf_lattice.train.callbacks import Progress, Schedule, out_of_patience
 from hf_lattice.train.checkpointing import OutputFolder, write_or_explain
 from hf_lattice.train.evaluation import main_metric, predict, score
+from hf_lattice.train.fixed_shapes import with_fixed_shapes
 from hf_lattice.train.freezing import freeze_lower_layers
+from hf_lattice.train.replay import Replay, can_replay
 from hf_lattice.train.sampling import Examples, LengthSampler
 
 logger = logging.getLogger(__name__)
@@ -54,13 +56,17 @@ class LatticeTrainer(Trainer):
         args.metric_for_best_model = (args.metric_for_best_model or main_metric(model.config)).removeprefix("eval_")
         if args.frozen_layers:
             freeze_lower_layers(model, args.frozen_layers)
+        self.replay = Replay() if can_replay(model.config, args) else None
+        if args.cuda_graphs and self.replay is None:
+            logger.warning("cuda_graphs has no effect: it needs one GPU, BERT or a small encoder, and plain steps")
+        encode = partial(collate, tokenizer)
         super().__init__(
             model=model,
             args=args,
-            data_collator=partial(collate, tokenizer),
+            data_collator=encode if self.replay is None else partial(with_fixed_shapes, model.config, encode),
             train_dataset=Examples(examples_of(model.config, tokenizer, train)),
             eval_dataset=dev,
-            callbacks=[Schedule(), Progress()],
+            callbacks=[Schedule(), Progress(), *filter(None, [self.replay])],
         )
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
@@ -92,8 +98,9 @@ class LatticeTrainer(Trainer):
         self.state.best_global_step = step
         return self._dev_predictions.get(step) or predict(self.pipe, self.eval_dataset)
 
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        step = partial(super().training_step, *args, **kwargs)
+    def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> torch.Tensor:
+        run = partial(super().training_step, model, num_items_in_batch=num_items_in_batch)
+        step = partial(run, inputs) if self.replay is None else partial(self.replay, run, inputs)
         if not self.args.adversarial:
             return step()
         return adversarial_step(step, self.model.get_input_embeddings(), self.args.adversarial)

@@ -1,0 +1,98 @@
+"""A step's forward and backward pass as a CUDA graph: recorded once for each shape of batch, then replayed.
+
+A step of these models is a thousand small kernels, and launching them one by one takes longer than running them.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from transformers import TrainerCallback
+
+from hf_lattice.train.adversary import keeping_seeds
+
+Batch = dict[str, Any]
+Pass = Callable[[Batch], torch.Tensor]
+"""Runs forward and backward, and gives the loss."""
+
+
+def can_replay(config: Any, args: Any) -> bool:
+    """On one GPU, for the plain step. Encoders other than BERT may wait for the device, which cannot be recorded."""
+    known = config.encoder_config is None or config.encoder_config["model_type"] == "bert"
+    alone = args.device.type == "cuda" and args.n_gpu == args.world_size == args.gradient_accumulation_steps == 1
+    altered = (
+        args.adversarial
+        or args.torch_compile
+        or args.gradient_checkpointing
+        or args.deepspeed
+        or args.full_determinism
+        or args.torch_empty_cache_steps
+        or args.label_smoothing_factor
+        or args.neftune_noise_alpha
+    )
+    return bool(args.cuda_graphs and known and alone and not altered)
+
+
+class _Recording(NamedTuple):
+    graph: torch.cuda.CUDAGraph
+    inputs: list[torch.Tensor]
+    loss: torch.Tensor
+
+
+class Replay(TrainerCallback):
+    """Takes the batches of `with_fixed_shapes`."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, model: Any, **kwargs: Any) -> None:
+        # Recordings hold addresses, so the gradients stay in the same tensors for a whole run.
+        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        self.gradients = [torch.zeros_like(weight) for weight in self.weights]
+        self.recordings: dict[Any, _Recording] = {}
+        self.pool, self.stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+
+    def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
+        torch._foreach_zero_(self.gradients)
+        self._attach(self.gradients)
+
+    def on_train_end(self, *args: Any, **kwargs: Any) -> None:
+        self.recordings, self.gradients = {}, []
+
+    def __call__(self, run: Pass, batch: Batch) -> torch.Tensor:
+        if "layout" not in batch:
+            return run(batch)
+        tensors = _tensors(batch)
+        key = tuple((tensor.shape, tensor.dtype) for tensor in tensors)
+        if key not in self.recordings:
+            self.recordings[key] = self._record(run, _cloned(batch))
+        graph, inputs, loss = self.recordings[key]
+        torch._foreach_copy_(inputs, tensors)
+        graph.replay()
+        return loss.clone()
+
+    def _record(self, run: Pass, batch: Batch) -> _Recording:
+        """A rehearsal first lets the libraries set themselves up. It leaves no trace in the gradients or the seeds."""
+        self._attach([None] * len(self.weights))
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with keeping_seeds(self.weights[0].device), torch.cuda.stream(self.stream):
+            run(batch)
+        torch.cuda.synchronize()
+        self._attach(self.gradients)
+        graph = torch.cuda.CUDAGraph()
+        try:
+            # A loader's thread may pin memory meanwhile.
+            with torch.cuda.graph(graph, self.pool, self.stream, capture_error_mode="thread_local"):
+                loss = run(batch)
+        except RuntimeError as error:
+            raise RuntimeError(f"a step could not be recorded; train without --cuda-graphs ({error})") from error
+        return _Recording(graph, _tensors(batch), loss)
+
+    def _attach(self, gradients: list[Any]) -> None:
+        for weight, gradient in zip(self.weights, gradients, strict=True):
+            weight.grad = gradient
+
+
+def _tensors(batch: Batch) -> list[torch.Tensor]:
+    return [*(field for name, field in batch.items() if name != "layout"), *batch["layout"].values()]
+
+
+def _cloned(batch: Batch) -> Batch:
+    return {name: _cloned(field) if isinstance(field, dict) else field.clone() for name, field in batch.items()}
