@@ -1,5 +1,7 @@
 """The CRF beside pytorch-crf, on Weibo's lengths and its 33 tags."""
 
+import argparse
+
 import torch
 import torchcrf
 
@@ -30,12 +32,11 @@ def compare(lengths: list[int], size: int, device: str, rounds: int) -> None:
     )
 
 
-def main() -> None:
-    args = parse(make_parser(__doc__))
+def run(args: argparse.Namespace) -> None:
     lengths = sorted(len(record["text"]) for record in weibo(args.data, "train"))
     for size in (10, 64):
         compare(lengths, size, args.device, args.rounds)
 
 
 if __name__ == "__main__":
-    main()
+    run(parse(make_parser(__doc__)))

@@ -1,8 +1,8 @@
 """The GPU rows: a Weibo epoch, bulk tagging of MSRA, the CRF, and GMN-BERT. `--device cpu` tries the script out."""
 
+import argparse
 import copy
-import subprocess
-import sys
+import statistics
 import tempfile
 from functools import partial
 from typing import Any
@@ -12,12 +12,15 @@ import torchcrf
 from torch.nn import functional
 from transformers import AutoModelForTokenClassification, pipeline
 
-from benchmarks.harness import make_parser, parse, race, weibo
-from benchmarks.training import epoch_trainer, timed_epoch
+from benchmarks import crf as crf_benchmark
+from benchmarks import matching
+from benchmarks.harness import chunks, make_parser, parse, race, weibo
+from benchmarks.training import epoch_trainer, timed_epochs
 from hf_lattice.data.checkpoints import make_pipeline
 from hf_lattice.data.corpus import read_corpus
 from hf_lattice.data.pretrained import quiet_loading
-from hf_lattice.models.graphs_cgn import Lattice, build_edges
+from hf_lattice.models.graphs_cgn import Layout
+from hf_lattice.train.trainer import LatticeTrainer, collate
 
 
 def dense_layer(layer: Any, graph: int, nodes: torch.Tensor, adjacency: torch.Tensor) -> torch.Tensor:
@@ -28,51 +31,51 @@ def dense_layer(layer: Any, graph: int, nodes: torch.Tensor, adjacency: torch.Te
     return (scores.softmax(3).to(projected.dtype) @ projected).transpose(1, 2)
 
 
-def dense_attend(model: Any, lattice: Lattice, chars: torch.Tensor, words: torch.Tensor, explain: bool) -> Any:
+def dense_attend(model: Any, lattice: Layout, chars: torch.Tensor, words: torch.Tensor, explain: bool) -> Any:
     """`CGNModel._attend` with an adjacency matrix for each sentence and graph, and the graphs taken one by one."""
     rows = torch.cat([lattice.rows, lattice.rows[lattice.starts]])
     owned = functional.one_hot(rows)
     slots, flat = (owned.cumsum(0) * owned).sum(1) - 1, torch.cat([chars, words.to(chars.dtype)])
     nodes = flat.new_zeros(owned.shape[1], int(slots.max()) + 1, flat.shape[1]).index_put((rows, slots), flat)
-    outputs = []
-    for graph, name in enumerate(model.config.graphs):
-        targets, sources = build_edges(lattice, [name])
-        adjacency = torch.zeros(*nodes.shape[:2], nodes.shape[1], dtype=torch.bool, device=nodes.device)
-        adjacency[rows[targets], slots[targets], slots[sources]] = True
+    graphs, outputs = len(model.config.graphs), []
+    targets, sources = lattice.targets // graphs, lattice.sources // graphs
+    matrices = torch.zeros(graphs, *nodes.shape[:2], nodes.shape[1], dtype=torch.bool, device=nodes.device)
+    matrices[lattice.targets % graphs, rows[targets], slots[targets], slots[sources]] = True
+    for graph, adjacency in enumerate(matrices):
         hidden = functional.elu(dense_layer(model.first_layer, graph, nodes, adjacency)).flatten(2)
         outputs.append(functional.elu(dense_layer(model.last_layer, graph, hidden, adjacency).mean(2)))
     return torch.stack(outputs, 2)[lattice.rows, slots[: len(chars)]], {}
 
 
-def dense_epoch(model: Any, crf: Any, batches: Any) -> None:
+def dense_epoch(model: Any, crf: Any, trainer: LatticeTrainer) -> None:
     """The gold tags are all O, which costs pytorch-crf the same as any others."""
     optimizer = torch.optim.SGD([*model.parameters(), *crf.parameters()], lr=1e-3)
-    for batch in batches:
-        del batch["labels"]
+    for indices in chunks(list(trainer._get_train_sampler()), trainer.args.train_batch_size):
+        fields = collate(trainer.pipe.tokenizer, [trainer.train_dataset[index] for index in indices])
+        batch = {name: field.to(model.device) for name, field in fields.items() if name != "labels"}
         emissions = model.emit(**batch, is_char=model._character_mask(batch["input_ids"], batch["attention_mask"]))[0]
         (-crf(emissions, torch.zeros_like(batch["input_ids"]), batch["attention_mask"].bool(), "mean")).backward()
         optimizer.step()
         optimizer.zero_grad()
 
 
-def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("--lexicon", help="a built lexicon, in place of the recipe's own")
-    parser.add_argument("--limit", type=int, help="use only this many sentences")
-    parser.set_defaults(device="cuda")
-    args = parse(parser)
-    with tempfile.TemporaryDirectory() as folder:
-        trainer = epoch_trainer(
-            "weibo-paper", args.lexicon, weibo(args.data, "train")[: args.limit], args.device, folder
-        )
-        dense = copy.deepcopy(trainer.model).train()
-        dense._attend = partial(dense_attend, dense)
-        crf = torchcrf.CRF(len(dense.bio.label_of_tag), batch_first=True).to(args.device)
-        theirs, ours = race(
-            args.rounds, partial(dense_epoch, dense, crf, trainer.get_train_dataloader()), partial(timed_epoch, trainer)
-        )
-    print(f"  a Weibo epoch: dense {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster")
+def race_epochs(args: argparse.Namespace, trainer: LatticeTrainer) -> None:
+    dense = copy.deepcopy(trainer.model).to(args.device).train()
+    dense._attend = partial(dense_attend, dense)
+    crf = torchcrf.CRF(len(dense.bio.label_of_tag), batch_first=True).to(args.device)
+    firsts = []
 
+    def train() -> float:
+        seconds = timed_epochs(trainer)
+        firsts.append(seconds[0])
+        return seconds[-1]
+
+    theirs, ours = race(args.rounds, partial(dense_epoch, dense, crf, trainer), train)
+    print(f"  a Weibo epoch: dense {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster")
+    print(f"  a run's first epoch, which records its steps: {statistics.median(firsts[1:]):.2f} s")
+
+
+def race_tagging(args: argparse.Namespace, trainer: LatticeTrainer) -> None:
     texts = [record["text"] for record in read_corpus(args.data / "msra" / "msra_test_bio").records[: args.limit]]
     with quiet_loading():
         bert = AutoModelForTokenClassification.from_pretrained(
@@ -85,13 +88,31 @@ def main() -> None:
     pipe = make_pipeline(trainer.model, trainer.pipe.tokenizer, args.device)
     theirs, ours = race(args.rounds, partial(stock, sorted(texts, key=len), batch_size=64), partial(pipe, texts))
     print(
-        f"  tagging MSRA test: stock BERT pipeline {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster",
-        flush=True,
+        f"  tagging MSRA test: stock BERT pipeline {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times faster"
     )
 
-    shared = [f"--{name}={getattr(args, name)}" for name in ("data", "device", "rounds", "encoder")]
-    for module in ("crf", "matching"):
-        subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *shared], check=True)
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--lexicon", help="a built lexicon, in place of the recipe's own")
+    parser.add_argument("--limit", type=int, help="use only this many sentences or pairs")
+    parser.set_defaults(device="cuda")
+    args = parse(parser)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # As our models do; the rivals would lose by it too.
+    with tempfile.TemporaryDirectory() as folder:
+        records = weibo(args.data, "train")[: args.limit]
+        for name in ("weibo-paper", "weibo"):
+            print(name)
+            trainer = epoch_trainer(name, args.lexicon, records, args.device, folder)
+            if name == "weibo-paper":
+                race_epochs(args, trainer)
+            else:
+                print(f"  a Weibo epoch: {timed_epochs(trainer)[-1]:.2f} s")
+            race_tagging(args, trainer)
+    print("The CRF")
+    crf_benchmark.run(args)
+    print("GMN-BERT")
+    matching.run(args, pairs=args.limit, batch=128, steps=20)
 
 
 if __name__ == "__main__":

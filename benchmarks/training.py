@@ -10,9 +10,10 @@ from transformers import TrainerCallback
 
 from benchmarks.harness import chunks, clock, make_parser, parse, race, weibo
 from hf_lattice.data.lexicon_building import build_lexicon, load_lexicon
+from hf_lattice.models.lexicon import Lexicon
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
-from hf_lattice.train.recipe import default_recipe, read_recipe
+from hf_lattice.train.recipe import Recipe, default_recipe, read_recipe
 from hf_lattice.train.setup import new_model
 from hf_lattice.train.trainer import LatticeTrainer
 
@@ -20,31 +21,50 @@ BATCH = 10
 
 
 class Stopwatch(TrainerCallback):
+    def __init__(self) -> None:
+        self.seconds: list[float] = []
+
     def on_epoch_begin(self, *args: Any, **kwargs: Any) -> None:
         self.start = clock()
 
     def on_epoch_end(self, *args: Any, **kwargs: Any) -> None:
-        self.seconds = clock() - self.start
+        self.seconds.append(clock() - self.start)
 
 
-def timed_epoch(trainer: LatticeTrainer) -> float:
-    """From the epoch's start to its end: encoding the batches, forward, backward, clipping and the optimiser."""
+def timed_epochs(trainer: LatticeTrainer) -> list[float]:
+    """From each epoch's start to its end: encoding the batches, forward, backward, clipping and the optimiser."""
     trainer.add_callback(watch := Stopwatch())
     trainer.train()
     trainer.remove_callback(watch)
     return watch.seconds
 
 
+def last_epoch(trainer: LatticeTrainer) -> float:
+    return timed_epochs(trainer)[-1]
+
+
+def bare_trainer(
+    recipe: Recipe, lexicon: Lexicon, records: list[Any], batch: int, device: str, folder: str
+) -> LatticeTrainer:
+    """It neither evaluates nor saves. On a GPU it runs three epochs, since the first ones record their steps."""
+    settings = {
+        "num_train_epochs": 1 if device == "cpu" else 3,
+        "per_device_train_batch_size": batch,
+        "use_cpu": device == "cpu",
+        "cuda_graphs": device != "cpu",
+        "adversarial": 0,  # That would make each step two.
+        "eval_strategy": "no",
+        "save_strategy": "no",
+    }
+    args = training_arguments(recipe.training | settings, folder)
+    model, tokenizer = new_model(str(recipe.task), recipe, lexicon, records)
+    return LatticeTrainer(model, tokenizer, args, records, [], OutputFolder(Path(folder), True))
+
+
 def epoch_trainer(name: str, lexicon: str | None, records: list[Any], device: str, folder: str) -> LatticeTrainer:
-    """Its `train` runs one epoch of a recipe, with no evaluation or saving."""
     recipe = read_recipe(name).over(default_recipe("ner", False))
     words = load_lexicon(lexicon) if lexicon else build_lexicon(**recipe.lexicon)
-    settings = {"num_train_epochs": 1, "per_device_train_batch_size": BATCH, "use_cpu": device == "cpu"}
-    settings["adversarial"] = 0  # That would make each step two.
-    args = training_arguments(recipe.training | settings | {"eval_strategy": "no", "save_strategy": "no"}, folder)
-    return LatticeTrainer(
-        *new_model("ner", recipe, words, records), args, records, [], OutputFolder(Path(folder), True)
-    )
+    return bare_trainer(recipe, words, records, BATCH, device, folder)
 
 
 def main() -> None:
@@ -64,9 +84,7 @@ def main() -> None:
             for batch in batches:
                 lstm(batch.detach().requires_grad_())[0].sum().backward()
 
-        theirs, *ours = race(
-            args.rounds, floor, *(partial(timed_epoch, trainer) for trainer in trainers), warm_up=False
-        )
+        theirs, *ours = race(args.rounds, floor, *(partial(last_epoch, trainer) for trainer in trainers), warm_up=False)
     print(f"  bare BiLSTM: {theirs:.2f} s, {sum(lengths) / theirs:,.0f} characters/s")
     for name, seconds in zip(names, ours, strict=True):
         print(f"  {name}: {seconds:.2f} s, {sum(lengths) / seconds:,.0f} characters/s, {seconds / theirs:.2f} times")
