@@ -132,6 +132,6 @@ TABLES = {
         _input("lattice", "The full lattice"),
     ],
     "few-pairs": [_few_pairs("gmn-bert", "GMN-BERT"), _few_pairs("plain-bert", "BERT", *_set("graph_layers=0"))],
-    "defaults": [Row("uner", "CGN, BiLSTM", UNER), Row("cluener", "CGN, BiLSTM", CLUENER, seeds=_ONE)],
+    "defaults": [Row("uner", "CGN, BiLSTM", UNER), Row("cluener", "CGN, BiLSTM", CLUENER)],
 }
 ROWS = {row.name: row for table in TABLES.values() for row in table}

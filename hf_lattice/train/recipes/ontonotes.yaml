@@ -1,4 +1,4 @@
-# Never run, for want of the licensed data. These are the settings of `msra`, with more epochs for a smaller corpus.
+# Never run, for want of the licensed data. These are the default sizes, with the lighter dropout of a large corpus.
 task: ner
 description: The recipe is made for OntoNotes 4 (Weischedel et al., 2011), which needs a licence from the LDC.
 lexicon:
