@@ -12,6 +12,11 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _MODULES = tempfile.TemporaryDirectory(prefix="hf-lattice-modules-")
 os.environ["HF_MODULES_CACHE"] = _MODULES.name
 
+import torch  # noqa: E402  (It reads the number of threads on import.)
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 

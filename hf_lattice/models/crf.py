@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from .crf_kernels import fused_recur, fused_viterbi
 from .tags import BEGIN, END, INSIDE, SINGLE
 
 _FLOOR = -100.0
@@ -74,7 +75,7 @@ def _forward_backward(weights: torch.Tensor, moves: torch.Tensor) -> _Sums:
     arrays = [states, torch.stack([moves, moves.T]), torch.stack([weights, weights.flip(0)], dim=1), scales]
     if weights.device.type == "cpu" and batch <= _NUMPY_BATCH:
         _recur(np, *(array.numpy() for array in arrays))
-    else:
+    elif not fused_recur(*arrays):
         _recur(torch, *arrays)
     log_partition = scales[:, 0, :, 0].log().sum(0) + (states[-1, 0] @ moves[:, 0]).log()
     states /= states.sum(3, keepdim=True)
@@ -132,7 +133,8 @@ def _best_path(emissions: torch.Tensor, transitions: torch.Tensor) -> torch.Tens
     emissions, transitions = emissions.float(), transitions.float()
     if emissions.device.type == "cpu" and emissions.shape[1] <= _NUMPY_BATCH:
         return torch.from_numpy(_viterbi(np, emissions.numpy(), transitions.numpy()))
-    return _viterbi(torch, emissions, transitions)
+    path = fused_viterbi(emissions, transitions)
+    return _viterbi(torch, emissions, transitions) if path is None else path
 
 
 class CRF(nn.Module):
