@@ -13,7 +13,7 @@ from torch.nn import functional
 from .graphs_cgn import Edges
 from .layers import group_softmax, group_sum
 
-_SLOPE = 0.1
+SLOPE = 0.1
 
 
 def aggregate(
@@ -27,7 +27,7 @@ def aggregate(
     recorded = torch.jit.is_tracing() or torch.compiler.is_compiling()
     if values.device.type == "cpu" and values.dtype == scores.dtype == torch.float32 and count and not recorded:
         return _FusedSums.apply(values, to_target, from_source, scores.detach(), edges, count)
-    weights = group_softmax(functional.leaky_relu(scores, _SLOPE), edges.targets, count)
+    weights = group_softmax(functional.leaky_relu(scores, SLOPE), edges.targets, count)
     messages = values.index_select(0, edges.sources) * weights.to(values.dtype)[:, :, None]
     return group_sum(messages, edges.targets, count), weights.detach()
 
@@ -66,7 +66,7 @@ class _FusedSums(torch.autograd.Function):
         edges: Edges,
         count: int,
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        weights = group_softmax(functional.leaky_relu(scores, _SLOPE), edges.targets, count)
+        weights = group_softmax(functional.leaky_relu(scores, SLOPE), edges.targets, count)
         ctx.edges, ctx.inward = edges, _Bags(*edges, count, values.shape[1])
         sums = ctx.inward.sums(values, weights).contiguous()
         ctx.save_for_backward(values, scores, weights, sums)
@@ -79,7 +79,7 @@ class _FusedSums(torch.autograd.Function):
         (values, scores, weights, sums), (targets, sources) = ctx.saved_tensors, ctx.edges
         nodes, upstream = len(values), upstream.contiguous()
         outward = _Bags(sources, targets, nodes, values.shape[1])
-        sloped = torch.where(scores > 0, weights, weights * _SLOPE)
+        sloped = torch.where(scores > 0, weights, weights * SLOPE)
         baseline = sloped * (upstream * sums).sum(2).index_select(0, targets)
         of_targets = -group_sum(baseline, targets, nodes)
         of_targets[: len(sums)] += ctx.inward.sums(values, sloped).mul_(upstream).sum(2)

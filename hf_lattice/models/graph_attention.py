@@ -1,5 +1,7 @@
 """A graph attention layer (equations 7 to 9) for several graphs over the same nodes, all heads at once."""
 
+from collections.abc import Callable
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -16,6 +18,8 @@ class GraphAttention(nn.Module):
         self.graphs, self.heads, self.size = graphs, heads, size
         self.weight = nn.Parameter(torch.empty(graphs, heads * size, inputs))
         self.attention = nn.Parameter(torch.empty(2, graphs, heads, size))  # The halves of `a`: target, source.
+        # A trainer may put a faster equal of `_scores` and `aggregate` here. It gives None for what it cannot do.
+        self.shortcut: Callable[..., tuple[torch.Tensor, torch.Tensor] | None] | None = None
 
     def initialise(self) -> None:
         nn.init.normal_(self.weight, std=(2 / (self.weight.shape[2] + self.size)) ** 0.5)
@@ -31,13 +35,14 @@ class GraphAttention(nn.Module):
             projected = functional.linear(nodes, self.weight.flatten(0, 1))
         else:
             projected = torch.bmm(nodes.transpose(0, 1), self.weight.transpose(1, 2)).transpose(0, 1)
-        projected = projected.reshape(-1, self.graphs * self.heads * self.size)
-        # `a` as a block-diagonal matrix: one product then scores every graph and head.
-        blocks = torch.eye(self.graphs * self.heads, dtype=self.attention.dtype, device=nodes.device)[:, :, None]
-        halves = functional.linear(
-            projected, (self.attention.view(2, 1, -1, self.size) * blocks).flatten(2).flatten(0, 1)
-        )
-        to_target, from_source = (half.reshape(-1, self.heads) for half in halves.chunk(2, dim=1))
-        values = projected.view(-1, self.heads, self.size)
-        summed, weights = aggregate(values, to_target, from_source, edges, targets * self.graphs)
+        values, count = projected.reshape(-1, self.heads, self.size), targets * self.graphs
+        found = self.shortcut and self.shortcut(values, self.attention, edges, count)
+        summed, weights = found or aggregate(values, *self._scores(values), edges, count)
         return summed.view(-1, self.graphs, self.heads, self.size), weights
+
+    def _scores(self, values: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each node's as a target and as a source. With `a` as a block-diagonal matrix, one product gives them all."""
+        blocks = torch.eye(self.graphs * self.heads, dtype=self.attention.dtype, device=values.device)[:, :, None]
+        matrix = (self.attention.view(2, 1, -1, self.size) * blocks).flatten(2).flatten(0, 1)
+        to_target, from_source = functional.linear(values.view(-1, matrix.shape[1]), matrix).chunk(2, dim=1)
+        return to_target.reshape(-1, self.heads), from_source.reshape(-1, self.heads)
