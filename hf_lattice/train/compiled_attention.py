@@ -20,10 +20,10 @@ logger = logging.getLogger(__name__)
 _FEWEST_VALUES = 20_000
 
 
-def use_compiled_attention(model: torch.nn.Module) -> None:
+def use_compiled_attention(model: torch.nn.Module, *, enabled: bool = True) -> None:
     for layer in model.modules():
         if isinstance(layer, GraphAttention):
-            layer.shortcut = _attend
+            layer.shortcut = _attend if enabled else None
 
 
 @cache
