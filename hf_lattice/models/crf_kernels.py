@@ -4,6 +4,7 @@ Triton is optional. Each function here says whether it did the work; if not, `cr
 """
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -14,8 +15,8 @@ MOST_TAGS = 128
 _kernels: dict[str, Any] = {}
 
 try:
-    import triton
-    import triton.language as tl
+    triton: Any = import_module("triton")
+    tl: Any = import_module("triton.language")
 
     @triton.jit(do_not_specialize=["tokens", "batch"])
     def _recur(states, moves, weights, scales, tokens, batch, tags, size: tl.constexpr):  # type: ignore[no-untyped-def]

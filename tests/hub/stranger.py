@@ -6,7 +6,7 @@ python stranger.py SCRATCH_FOLDER CHECKPOINT [PUSH_TO]
 import json
 import sys
 
-sys.modules["hf_lattice"] = sys.modules["jieba"] = None
+sys.modules.update(dict.fromkeys(["hf_lattice", "jieba", "numba", "triton"]))
 
 import torch  # noqa: E402
 import transformers  # noqa: E402
