@@ -13,7 +13,7 @@ from hf_lattice.models.graphs_cgn import Edges
 from hf_lattice.train import compiled_attention
 from hf_lattice.train.compiled_attention import use_compiled_attention
 
-pytest.importorskip("numba")
+numba = pytest.importorskip("numba")
 
 GRAPHS, HEADS, SIZE, INPUTS, TARGETS = 2, 3, 13, 4, 3
 MANY = 300  # Nodes enough for a layer of this size to be compiled.
@@ -78,6 +78,6 @@ def test_a_run_trains_the_same_weights_with_and_without_the_loops(place, monkeyp
     calls, apply = [], compiled_attention._Attention.apply
     monkeypatch.setattr(compiled_attention, "_FEWEST_VALUES", 0)
     monkeypatch.setattr(compiled_attention._Attention, "apply", lambda *given: calls.append(1) or apply(*given))
-    place.train("ner", *flags, output="compiled")
-    assert calls
+    metrics = place.train("ner", *flags, output="compiled")
+    assert calls and metrics["run"]["versions"]["numba"] == numba.__version__
     torch.testing.assert_close(place.weights("compiled"), place.weights("plain"))
