@@ -111,7 +111,7 @@ TABLES = {
     "pairs": [
         Row("gmn-small", "GMN", LCQMC, "gmn-small", seeds=_ONE, paper=84.6, target=84.6),
         *_on_bert(LCQMC, "lcqmc", (87.3, 85.7)),
-        Row("bq-small", "GMN", BQ, "bq-small", seeds=_ONE, paper=84.2, target=84.2),
+        Row("bq-small", "GMN", BQ, "bq-small", paper=84.2, target=84.2),
         *_on_bert(BQ, "bq", (85.6, 84.5)),
     ],
     "ablation": [
