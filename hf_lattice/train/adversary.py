@@ -17,7 +17,7 @@ def adversarial_step(step: Callable[[], torch.Tensor], embeddings: nn.Module, ep
     """Runs `step`, a forward and backward pass, twice, and gives the first loss. The gradients add up.
 
     The second time, the embeddings are perturbed along their gradient, by `epsilon` times their own norm.
-    Both passes draw the same dropout masks.
+    Padding has no gradient, and does not count toward that norm. Both passes draw the same dropout masks.
     """
     gradients: list[torch.Tensor] = []
 
@@ -25,8 +25,9 @@ def adversarial_step(step: Callable[[], torch.Tensor], embeddings: nn.Module, ep
         embedded.requires_grad_().register_hook(gradients.append)
 
     def perturb(module: nn.Module, inputs: Any, embedded: torch.Tensor) -> torch.Tensor:
-        direction = gradients[0].float() / gradients[0].float().norm().clamp(min=1e-20)
-        return embedded + (epsilon * embedded.detach().float().norm() * direction).to(embedded.dtype)
+        gradient = gradients[-1].float()  # A step that is being recorded has had a warm-up pass before.
+        size = (embedded.detach().float() * gradient.any(-1, keepdim=True)).norm()
+        return embedded + (epsilon * size * gradient / gradient.norm().clamp(min=1e-20)).to(embedded.dtype)
 
     with forked_rng(next(embeddings.parameters()).device), embeddings.register_forward_hook(record):
         loss = step()

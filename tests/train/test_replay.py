@@ -11,6 +11,7 @@ from tests.train.stand_in_graphs import imitate
 HAS_GPU = torch.cuda.is_available()
 REPLAYED = ["--use-cpu", str(not HAS_GPU), "--cuda-graphs", "true"]
 STEPS = ["--epochs", "3", "--optim", "sgd", "--learning-rate", "0.1"]
+ADVERSARIAL = ["--adversarial 0.1", "--adversarial 0.1 --encoder"]
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def recorded(monkeypatch):
 
 
 @pytest.mark.parametrize("task", ["ner", "match"])
-@pytest.mark.parametrize("extra", ["", "--encoder", "--frozen-layers 1 --encoder"])
+@pytest.mark.parametrize("extra", ["", "--encoder", "--frozen-layers 1 --encoder", *ADVERSARIAL])
 def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
     place, flags = Workplace(tmp_path), [*REPLAYED, *STEPS, "--bf16", "false", *no_dropout(task), *extra.split()]
     if "--encoder" in extra:
@@ -34,7 +35,7 @@ def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
     place.train(task, *flags, "--cuda-graphs", "false", output="plain")
     assert not recorded
     steps = place.train(task, *flags)["run"]["steps"]
-    assert 0 < len(recorded) < steps
+    assert 0 < len(recorded) < steps * (2 if extra in ADVERSARIAL else 1)
     torch.testing.assert_close(place.weights(), place.weights("plain"), atol=1e-4, rtol=1e-3)
 
 
@@ -47,5 +48,5 @@ def test_mixed_precision_with_dropout_learns_the_corpus(task, metric, precision,
 
 
 def test_a_run_that_cannot_be_replayed_says_so(tmp_path, caplog):
-    Workplace(tmp_path).train("ner", "--cuda-graphs", "--epochs", "1")
+    Workplace(tmp_path).train("ner", "--cuda-graphs", "--epochs", "1", "--gradient-accumulation-steps", "2")
     assert "cuda_graphs has no effect" in caplog.text

@@ -23,8 +23,7 @@ def can_replay(config: LatticeConfig, args: LatticeTrainingArguments) -> bool:
     known = config.encoder_config is None or config.encoder_config["model_type"] == "bert"
     alone = args.device.type == "cuda" and args.world_size == args.gradient_accumulation_steps == 1
     altered = (
-        args.adversarial
-        or args.gradient_checkpointing
+        args.gradient_checkpointing
         or args.full_determinism
         or args.torch_empty_cache_steps
         or args.label_smoothing_factor
@@ -40,7 +39,10 @@ class _Recording(NamedTuple):
 
 
 class Replay(TrainerCallback):
-    """Takes the batches of `with_fixed_shapes`."""
+    """Takes the batches of `with_fixed_shapes`.
+
+    The two passes of an adversarial step are recorded apart. The second reads the gradient where the first leaves it.
+    """
 
     def on_train_begin(self, args: Any, state: Any, control: Any, model: PreTrainedModel, **kwargs: Any) -> None:
         # Recordings hold addresses, so the gradients stay in the same tensors for a whole run.
@@ -52,6 +54,7 @@ class Replay(TrainerCallback):
     def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
         torch._foreach_zero_(self.gradients)
         self._attach(self.gradients)
+        self.passes = 0
 
     def on_train_end(self, *args: Any, **kwargs: Any) -> None:
         self.recordings, self.gradients = {}, []
@@ -59,8 +62,9 @@ class Replay(TrainerCallback):
     def __call__(self, run: Pass, batch: Batch) -> torch.Tensor:
         if "layout" not in batch:
             return run(batch)
+        self.passes += 1
         tensors = _tensors(batch)
-        key = tuple((tensor.shape, tensor.dtype) for tensor in tensors)
+        key = self.passes, *((tensor.shape, tensor.dtype) for tensor in tensors)
         if key not in self.recordings:
             self.recordings[key] = self._record(run, _cloned(batch))
         graph, inputs, loss = self.recordings[key]
