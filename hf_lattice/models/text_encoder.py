@@ -44,12 +44,10 @@ class TextEncoder:
         segmenters: Sequence[str] = (),
     ) -> None:
         self.set_segmenters(segmenters)
-        self.lexicon, self.fold_digits = lexicon, fold_digits
         self._pad, self._unk, self._cls, self._sep = (vocab[token] for token in special_tokens)
-        self._folded_codes = Folding(lexicon.script_table, words=False, digits=fold_digits)
         self._words: dict[str, str | None] = {}
         self._word_lengths: list[int] = []
-        self._snapshot: AddedWords | None = None
+        self.set_lexicon(lexicon, fold_digits=fold_digits)
         self.set_vocab(vocab)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,6 +75,12 @@ class TextEncoder:
         )
         encoder.add_words(read_json(find(ADDED_WORDS_FILE)))
         return encoder
+
+    def set_lexicon(self, lexicon: Lexicon, *, fold_digits: bool) -> None:
+        """The two go together, since both decide how characters are folded."""
+        self.lexicon, self.fold_digits = lexicon, fold_digits
+        self._folded_codes = Folding(lexicon.script_table, words=False, digits=fold_digits)
+        self._snapshot: AddedWords | None = None
 
     def set_segmenters(self, names: Sequence[str]) -> None:
         if unknown := set(names) - set(SEGMENTERS):

@@ -78,12 +78,11 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         elif not kwargs.get("tokenizer_file"):
             characters = vocab if isinstance(vocab, Mapping) else lexicon.fold_script("".join(vocab))
             kwargs["tokenizer_object"] = _character_backend(characters, specials, fold_digits)
-        self.lexicon, self.fold_digits = lexicon.without_vectors(), fold_digits
         self.entity_types, self.symmetric_pairs = list(entity_types), symmetric_pairs
         saved = {"fold_digits": fold_digits, "segmenters": list(segmenters), "entity_types": self.entity_types}
         super().__init__(**kwargs | saved | {"lexicon_fingerprint": lexicon.fingerprint})
         self.text_encoder = TextEncoder(
-            self.lexicon, self.get_vocab(), specials, fold_digits=fold_digits, segmenters=segmenters
+            lexicon.without_vectors(), self.get_vocab(), specials, fold_digits=fold_digits, segmenters=segmenters
         )
         self.text_encoder.add_words(added_words)
 
@@ -91,6 +90,23 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
         # The inherited method would rebuild the backend as a BPE that drops unknown characters.
         return kwargs
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.text_encoder.lexicon
+
+    @lexicon.setter
+    def lexicon(self, lexicon: Lexicon) -> None:
+        self.text_encoder.set_lexicon(lexicon.without_vectors(), fold_digits=self.fold_digits)
+        self.init_kwargs["lexicon_fingerprint"] = lexicon.fingerprint
+
+    @property
+    def fold_digits(self) -> bool:
+        return self.text_encoder.fold_digits
+
+    @fold_digits.setter
+    def fold_digits(self, fold: bool) -> None:
+        self.text_encoder.set_lexicon(self.lexicon, fold_digits=fold)
 
     @property
     def segmenters(self) -> list[str]:

@@ -140,6 +140,19 @@ def test_segmenters_set_later_are_used_and_saved(tmp_path):
         tokenizer.segmenters = ["jeiba"]
 
 
+@pytest.mark.parametrize("name", ["lexicon", "fold_digits"])
+def test_an_assigned_setting_takes_effect_and_is_saved(name, tmp_path):
+    text, old = "南京市长江大桥2018", {"lexicon": Lexicon(), "fold_digits": False}
+    new = old | {name: {"lexicon": tiny_lexicon(), "fold_digits": True}[name]}
+    vocab = LatticeTokenizer(Lexicon(), text).get_vocab()
+    tokenizer, expected = LatticeTokenizer(vocab=vocab, **old), LatticeTokenizer(vocab=vocab, **new)(text)
+    assert tokenizer(text) != expected
+    setattr(tokenizer, name, new[name])
+    tokenizer.save_pretrained(tmp_path)
+    assert tokenizer(text) == expected == LatticeTokenizer.from_pretrained(tmp_path)(text)
+    assert {field: rows[0].tolist() for field, rows in tokenizer.encode_rows([[text]]).items()} == dict(expected)
+
+
 def test_a_missing_segmenter_is_named(monkeypatch):
     from hf_lattice.models import text_segmenters as segmenters
 
