@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from reproduce.base_lexicon import base_lexicon
+from reproduce.base_lexicon import TEACHER_LAYERS, base_lexicon
 from reproduce.base_text import base_text, pieces_by_source
 from reproduce.results import hf_lattice
 
-_SETTINGS = ("--teacher-layers", "4", "6", "--epochs", "2")  # What two hours of one core allow.
+_SETTINGS = ("--teacher-layers", *map(str, TEACHER_LAYERS), "--epochs", "2")  # What two hours of one core allow.
 
 
 def text_sources(data: Path, runs: Path) -> dict[str, list[str]]:

@@ -20,7 +20,7 @@ from hf_lattice.models.text_folding import fold_words
 from hf_lattice.train.pretraining.teacher import Teacher
 from reproduce.base_text import script_table
 
-TEACHER = "google-bert/bert-base-chinese"
+TEACHER, TEACHER_LAYERS = "google-bert/bert-base-chinese", (4, 6)
 _OWN_VECTORS, _SIZE, _CHARACTER_SIZE = 130_000, 128, 256
 _LEVELS = 31  # Six bits a number, which a wheel's compression then finds.
 _ZIPF = 4e6  # A rank among spaCy's words times this word's count in jieba's dictionary.
@@ -94,7 +94,7 @@ def base_lexicon(data: Path) -> Lexicon:
 
 
 def _teacher_vectors(words: list[str]) -> np.ndarray:
-    teacher = Teacher(TEACHER, torch.device("cuda" if torch.cuda.is_available() else "cpu"), layers=(4, 6))
+    teacher = Teacher(TEACHER, torch.device("cuda" if torch.cuda.is_available() else "cpu"), layers=TEACHER_LAYERS)
     targets = teacher.targets(words, teacher.fit_projection(words[:: len(words) // 4000]))
     lengths = np.array([len(word) for word in words])
     return np.add.reduceat(targets.astype(np.float32), lengths.cumsum() - lengths) / lengths[:, None]

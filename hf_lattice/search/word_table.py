@@ -77,6 +77,5 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 @cache
 def bundled_table() -> WordTable:
     with safe_open(str(BUNDLED / BASE / WEIGHTS_FILE), "numpy") as file:
-        named = {key.rpartition("words.")[2]: key for key in file.keys()}  # noqa: SIM118
-        vectors, rows = (file.get_tensor(named[name]) for name in ("vectors", "vector_rows"))
+        vectors, rows = file.get_tensor("words.vectors"), file.get_tensor("words.vector_rows")
     return WordTable(Lexicon.load(BUNDLED / BASE / LEXICON_FILE), vectors, rows)
