@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from typing import Any
 
 from hf_lattice.data.corpus import read_corpus
 from reproduce.results import hf_lattice, written
@@ -11,13 +12,14 @@ _ADAPTING_TEXTS = 5000
 
 
 def prepare(row: Row, seed: int, data: Path, runs: Path) -> None:
-    if size := row.drawn:
-        train = data / row.corpus.files["train"]
-        written(
-            row.files(seed, data, runs)["train"], lambda: random.Random(seed).sample(read_corpus(train).records, size)
-        )
+    if row.drawn:
+        written(row.files(seed, data, runs)["train"], lambda: _draw(row, seed, data))
     for name in (flag.removeprefix("{runs}/") for flag in row.flags if flag.startswith("{runs}/")):
         _make(name, data, runs)
+
+
+def _draw(row: Row, seed: int, data: Path) -> list[dict[str, Any]]:
+    return random.Random(seed).sample(read_corpus(data / row.corpus.files["train"]).records, row.drawn or 0)
 
 
 def _make(name: str, data: Path, runs: Path) -> None:
@@ -42,6 +44,6 @@ def _unlabelled_cluener(data: Path) -> list[dict[str, str]]:
     """Texts of its train that are in no draw, so in no run's dev, and not in its test."""
     train, test = (read_corpus(data / CLUENER.files[split]).records for split in ("train", "test"))
     row = ROWS["few-adapted"]
-    drawn = [record for seed in row.seeds for record in random.Random(seed).sample(train, row.drawn or 0)]
+    drawn = [record for seed in row.seeds for record in _draw(row, seed, data)]
     texts = sorted({record["text"] for record in train} - {record["text"] for record in [*test, *drawn]})
     return [{"text": text} for text in random.Random(0).sample(texts, _ADAPTING_TEXTS)]
