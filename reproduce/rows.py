@@ -78,6 +78,8 @@ def _set(*settings: str) -> tuple[str, ...]:
 
 _ONE = (1,)
 _TAUGHT = ("--teacher", "{runs}/weibo-bert-1-int8", "--epochs", "4", "--adversarial", "0")
+_NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
+_NO_FINISH = _set("distillation.gold_epochs=0")
 _SCRATCH = ("--from", "none")
 
 
@@ -127,7 +129,7 @@ TABLES = {
     "entities": [
         Row("weibo-scratch", "CGN, not pretrained", WEIBO, "weibo-scratch", paper=63.09),
         Row("weibo", "CGN from the base", WEIBO, "weibo", paper=63.09),
-        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo", _TAUGHT, _ONE),
+        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo", (*_TAUGHT, *_NO_FINISH)),
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
@@ -139,9 +141,14 @@ TABLES = {
     ],
     "pairs": [
         Row("gmn-small", "GMN", LCQMC, "gmn-small", seeds=_ONE, paper=84.6),
+        Row("lcqmc-base", "GMN from the base", LCQMC, seeds=_ONE, paper=84.6),
+        Row("lcqmc-negatives", "The same, with negatives", LCQMC, flags=_NEGATIVES, seeds=_ONE),
         *_on_bert(LCQMC, "lcqmc", (87.3, 85.7)),
         Row("bq-small", "GMN", BQ, "bq-small", paper=84.2),
         Row("bq-few", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=("--train-limit", "5000")),
+        Row("bq-base", "GMN from the base", BQ, seeds=_ONE, paper=84.2),
+        Row("bq-negatives", "The same, with negatives", BQ, flags=_NEGATIVES, seeds=_ONE),
+        Row("bq-teacher", "GMN from the base, with a teacher", BQ, flags=("--teacher", "{runs}/bq-1"), seeds=_ONE),
         *_on_bert(BQ, "bq", (85.6, 84.5)),
     ],
     "ablation": [

@@ -1,4 +1,4 @@
-# A large corpus takes less dropout and fewer epochs than the defaults.
+# A large corpus takes less dropout than the defaults. Adversarial training lowers its dev score.
 task: ner
 description: The recipe is made for MSRA NER, from the SIGHAN 2006 bakeoff (Levow, 2006), which states no terms.
 model:
