@@ -77,9 +77,11 @@ def _set(*settings: str) -> tuple[str, ...]:
 
 
 _ONE = (1,)
-_TAUGHT = ("--teacher", "{runs}/weibo-bert-1-int8", "--epochs", "4", "--adversarial", "0")
+_TAUGHT = (
+    *("--teacher", "{runs}/weibo-bert-1-int8", "--epochs", "4", "--adversarial", "0"),
+    *_set("distillation.gold_epochs=0"),
+)
 _NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
-_NO_FINISH = _set("distillation.gold_epochs=0")
 _SCRATCH = ("--from", "none")
 
 
@@ -129,7 +131,7 @@ TABLES = {
     "entities": [
         Row("weibo-scratch", "CGN, not pretrained", WEIBO, "weibo-scratch", paper=63.09),
         Row("weibo", "CGN from the base", WEIBO, "weibo", paper=63.09),
-        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo", (*_TAUGHT, *_NO_FINISH)),
+        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo", _TAUGHT),
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
