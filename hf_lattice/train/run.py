@@ -142,11 +142,11 @@ class _Run:
 
     def _negatives(self) -> list[dict[str, Any]]:
         shares = self.args.random_negatives, self.args.hard_negatives
-        if not any(shares):
+        labels = self.task.match_labels(self.model.config, self.gold)
+        by_default = self.asked.isdisjoint({"random_negatives", "hard_negatives"})
+        if not any(shares) or (by_default and (labels is None or self.faq)):  # A FAQ's pairs have their own.
             return []
-        if (labels := self.task.match_labels(self.model.config, self.gold)) is None:
-            if self.asked.isdisjoint({"random_negatives", "hard_negatives"}):
-                return []  # A default, which is for the corpora that can take it.
+        if labels is None:
             raise InputError("--random-negatives and --hard-negatives need pairs with two labels, one of them a match")
         made = [row for row in negatives(self.gold, *labels, *shares) if self.held_out.allows(*self.task.texts([row]))]
         logger.info("Added %d pairs of unrelated texts", len(made))

@@ -14,6 +14,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.train import start
 from hf_lattice.train.job import Job, asked_recipe
 from hf_lattice.train.recipe import Recipe, read_recipe, recipe_names
+from tests.search.conftest import table  # noqa: F401
 from tests.tiny import sentence, tiny_cgn
 
 SHARED = ("embeddings.", "encoder.", "words.", "compose.", "word_input.")
@@ -59,6 +60,28 @@ def test_both_tasks_start_from_the_base_by_default(place, base, task, capsys):
     assert "Starting from the pretrained base" in said and "afresh" not in said
     assert "It started from hf_lattice's base" in (place.folder / "out" / "README.md").read_text("utf-8")
     assert not getattr(model.config, "pretraining_only", False)
+
+
+@pytest.mark.usefixtures("table")
+@pytest.mark.parametrize(
+    ("corpus", "flags", "added"),
+    [
+        ("pairs", [], 3),
+        ("pairs", ["--random-negatives=0"], None),
+        ("classes", [], None),
+        ("intents", [], None),
+    ],
+)
+def test_random_negatives_are_a_default_for_pairs_with_two_labels(place, base, corpus, flags, added):
+    pairs = [{"text_a": f"怎么还{at}", "text_b": f"如何还{at}"} for at in range(10)]
+    records = {
+        "pairs": [pair | {"label": at % 2} for at, pair in enumerate(pairs)],
+        "classes": [pair | {"label": "abc"[at % 3]} for at, pair in enumerate(pairs)],
+        "intents": [{"text": text, "intent": f"还{at}"} for at, pair in enumerate(pairs) for text in pair.values()],
+    }
+    place.corpus("match", records[corpus])
+    still(place, "match", *flags)
+    assert json.loads((place.folder / "out" / "metrics.json").read_text("utf-8"))["run"].get("added_negatives") == added
 
 
 def test_a_base_in_a_folder_gives_neither_its_head_nor_its_dropout(place, base, bundled):

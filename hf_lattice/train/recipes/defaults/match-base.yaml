@@ -16,3 +16,4 @@ training:
   warmup_steps: 0.05
   weight_decay: 0.05
   patience: 4
+  random_negatives: 0.3
