@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.faq_data import CachedMiniLM, bq, bq_matches, bq_pairs, make_parser, massive, massive_requests
-from hf_lattice import SearchIndex
+from hf_lattice import Matcher, SearchIndex
 from hf_lattice.data.faq_entries import Entry
 from hf_lattice.data.faq_groups import LabelledQueries, join_pairs
 from hf_lattice.search.dedupe import THRESHOLD, group_texts
@@ -24,6 +24,7 @@ from hf_lattice.search.word_table import bundled_table
 from hf_lattice.train.faq_tuning import choose_threshold
 
 OFF_TOPIC_QUERIES = 500
+UNRELATED_REQUESTS, UNRELATED_QUESTIONS = 100, 300
 
 
 def best_results(faq: LabelledQueries, queries: Sequence[str], model: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -78,6 +79,19 @@ def off_topic(data: Path, split: str, faq: LabelledQueries, right_scores: dict) 
         )
 
 
+def unrelated(data: Path, split: str, faq: LabelledQueries, model: str) -> None:
+    """How often the matcher alone, with no shortlist, calls an off-topic request a match."""
+    generator, matcher = random.Random(0), Matcher(model)
+    requests = generator.sample([text for text, _ in massive_requests(data, split)], UNRELATED_REQUESTS)
+    questions = generator.sample([texts[0] for texts in faq.entries], UNRELATED_QUESTIONS)
+    results = matcher.pair_similarities([(request, question) for request in requests for question in questions])
+    matches = np.reshape([result["score"] >= matcher.settings.threshold for result in results], (len(requests), -1))
+    print(
+        f"  the matcher alone: {matches.any(1).sum()} of {len(requests)} requests match one of {len(questions)} "
+        f"questions; {matches.mean():.2%} of those pairs"
+    )
+
+
 def dedupe(name: str, labels: Mapping[str, object], model: str | None, threshold: float) -> dict[str, int]:
     """Prints the precision and recall of pairs of texts that share a label, and returns each text's group."""
     texts = list(labels)
@@ -121,6 +135,8 @@ def main() -> None:
     minilm, bank = None if args.no_minilm else CachedMiniLM(args.vectors), bq(args.data, args.split)
     accuracy("MASSIVE", massive(args.data, args.split), args.massive_model, minilm)
     off_topic(args.data, args.split, bank, accuracy("BQ", bank, args.bq_model, minilm))
+    if args.bq_model:
+        unrelated(args.data, args.split, bank, args.bq_model)
     for threshold in args.dedupe_thresholds:
         dedupe_both(args, threshold)
 
