@@ -81,6 +81,7 @@ _TAUGHT = (
     *("--teacher", "{runs}/weibo-bert-1-int8", "--epochs", "4", "--adversarial", "0"),
     *_set("distillation.gold_epochs=0"),
 )
+_NO_NEGATIVES = ("--random-negatives", "0", "--hard-negatives", "0")
 _NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
 _SCRATCH = ("--from", "none")
 
@@ -143,13 +144,14 @@ TABLES = {
     ],
     "pairs": [
         Row("gmn-small", "GMN", LCQMC, "gmn-small", seeds=_ONE, paper=84.6),
-        Row("lcqmc-base", "GMN from the base", LCQMC, seeds=_ONE, paper=84.6),
-        Row("lcqmc-negatives", "The same, with negatives", LCQMC, flags=_NEGATIVES, seeds=_ONE),
+        Row("lcqmc-small", "GMN, with BERT vectors", LCQMC, "lcqmc-small", seeds=_ONE, paper=84.6),
+        Row("lcqmc-base", "GMN from the base", LCQMC, "lcqmc-base", _NO_NEGATIVES, _ONE, paper=84.6),
+        Row("lcqmc-negatives", "The same, with negatives", LCQMC, "lcqmc-base", _NEGATIVES, _ONE),
         *_on_bert(LCQMC, "lcqmc", (87.3, 85.7)),
         Row("bq-small", "GMN", BQ, "bq-small", paper=84.2),
         Row("bq-few", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=("--train-limit", "5000")),
-        Row("bq-base", "GMN from the base", BQ, seeds=_ONE, paper=84.2),
-        Row("bq-negatives", "The same, with negatives", BQ, flags=_NEGATIVES, seeds=_ONE),
+        Row("bq-base", "GMN from the base", BQ, "bq-base", _NO_NEGATIVES, _ONE, paper=84.2),
+        Row("bq-negatives", "The same, with negatives", BQ, "bq-base", _NEGATIVES, _ONE),
         Row("bq-teacher", "GMN from the base, with a teacher", BQ, flags=("--teacher", "{runs}/bq-1"), seeds=_ONE),
         *_on_bert(BQ, "bq", (85.6, 84.5)),
     ],
