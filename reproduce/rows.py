@@ -83,6 +83,12 @@ _TAUGHT = (
 )
 _NO_NEGATIVES = ("--random-negatives", "0", "--hard-negatives", "0")
 _NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
+_CPU_BUDGET = ("--epochs", "1", "--frozen-layers", "6", "--per-device-train-batch-size", "64")
+_TAUGHT_PAIRS = (
+    *("--from", "{runs}/bq-negatives-1", "--teacher", "{runs}/bq-1-int8", "--train-limit", "30000"),
+    *("--epochs", "1", "--learning-rate", "1e-3", *_NEGATIVES),
+    *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
+)
 _SCRATCH = ("--from", "none")
 
 
@@ -97,9 +103,9 @@ def _without(letters: str, paper: float) -> Row:
 
 
 def _on_bert(corpus: Corpus, recipe: str, papers: tuple[float, float]) -> list[Row]:
-    plain = _set("graph_layers=0")
+    plain = (*_CPU_BUDGET, *_set("graph_layers=0"))
     return [
-        Row(recipe, "GMN-BERT", corpus, recipe, (), _ONE, papers[0]),
+        Row(recipe, "GMN-BERT", corpus, recipe, _CPU_BUDGET, _ONE, papers[0]),
         Row(f"{recipe}-plain", "BERT", corpus, recipe, plain, _ONE, papers[1]),
     ]
 
@@ -152,7 +158,7 @@ TABLES = {
         Row("bq-few", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=("--train-limit", "5000")),
         Row("bq-base", "GMN from the base", BQ, "bq-base", _NO_NEGATIVES, _ONE, paper=84.2),
         Row("bq-negatives", "The same, with negatives", BQ, "bq-base", _NEGATIVES, _ONE),
-        Row("bq-teacher", "GMN from the base, with a teacher", BQ, flags=("--teacher", "{runs}/bq-1"), seeds=_ONE),
+        Row("bq-teacher", "The same, then with a teacher", BQ, "bq-base", _TAUGHT_PAIRS, _ONE, paper=84.2),
         *_on_bert(BQ, "bq", (85.6, 84.5)),
     ],
     "ablation": [
