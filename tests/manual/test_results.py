@@ -32,9 +32,13 @@ def test_each_result_is_that_of_a_row_and_of_its_recipe_as_it_stands():
         asked = row.arguments(seed, Path("data"), Path(typed[typed.index("--output") + 1]))
         kind = "base" if run["from"] else run["encoder"] is not None
         recipe = default_recipe(row.corpus.task, kind)
+        if (run["from"] or "").rpartition("/")[2].rpartition("-")[0] in ROWS:
+            recipe.model = {}  # Another row's checkpoint brings its own config, which that row's result shows.
         recipe = default_recipe(row.corpus.task, "teacher").over(recipe) if run.get("teacher") else recipe
         recipe = read_recipe(row.recipe).over(recipe) if row.recipe else recipe
         flags = " ".join(row.flags).replace("--epochs", "num_train_epochs").replace("-", "_")
+        if "--learning-rate" in row.flags:
+            flags += " encoder_learning_rate"  # Its default follows the given rate.
         if "start" not in run["settings"]:
             # Measured when there was no base, so with no need to say so, and when no bound on the steps applied.
             asked = shlex.split(shlex.join(asked).replace(" --from none", "").replace("-scratch", ""))
