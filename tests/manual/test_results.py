@@ -32,7 +32,7 @@ def test_each_result_is_that_of_a_row_and_of_its_recipe_as_it_stands():
         asked = row.arguments(seed, Path("data"), Path(typed[typed.index("--output") + 1]))
         kind = "base" if run["from"] else run["encoder"] is not None
         recipe = default_recipe(row.corpus.task, kind)
-        if (run["from"] or "").rpartition("/")[2].rpartition("-")[0] in ROWS:
+        if (run["from"] or "").rpartition("-")[0] in ROWS:
             recipe.model = {}  # Another row's checkpoint brings its own config, which that row's result shows.
         recipe = default_recipe(row.corpus.task, "teacher").over(recipe) if run.get("teacher") else recipe
         recipe = read_recipe(row.recipe).over(recipe) if row.recipe else recipe
