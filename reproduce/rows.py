@@ -178,7 +178,12 @@ TABLES = {
         _input("union", "jieba and THULAC", "tokenizer.segmenters=[jieba,thulac]"),
         _input("lattice", "The full lattice"),
     ],
-    "few-pairs": [_few_pairs("gmn-bert", "GMN-BERT"), _few_pairs("plain-bert", "BERT", *_set("graph_layers=0"))],
+    "few-pairs": [
+        _few_pairs("plain-bert", "BERT", *_set("graph_layers=0")),
+        _few_pairs("gmn-bert", "GMN-BERT"),
+        _few_pairs("gmn-bert-vectors", "With the base's words and their vectors", "--lexicon", "{runs}/base.lexicon"),
+        _few_pairs("gmn-bert-overlap", "With overlap features", *_set("overlap_features=true")),
+    ],
     "defaults": [
         Row("uner-scratch", "`--from none`", UNER, flags=_SCRATCH),
         Row("uner", "The base", UNER),
