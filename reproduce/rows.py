@@ -179,10 +179,9 @@ TABLES = {
         _input("lattice", "The full lattice"),
     ],
     "few-pairs": [
-        _few_pairs("plain-bert", "BERT", *_set("graph_layers=0")),
         _few_pairs("gmn-bert", "GMN-BERT"),
-        _few_pairs("gmn-bert-vectors", "With the base's words and their vectors", "--lexicon", "{runs}/base.lexicon"),
-        _few_pairs("gmn-bert-overlap", "With overlap features", *_set("overlap_features=true")),
+        _few_pairs("gmn-bert-overlap", "The same, with overlap features", *_set("overlap_features=true")),
+        _few_pairs("plain-bert", "BERT", *_set("graph_layers=0")),
     ],
     "defaults": [
         Row("uner-scratch", "`--from none`", UNER, flags=_SCRATCH),
