@@ -83,7 +83,12 @@ _TAUGHT = (
 )
 _NO_NEGATIVES = ("--random-negatives", "0", "--hard-negatives", "0")
 _NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
-_CPU_BUDGET = ("--epochs", "1", "--frozen-layers", "6", "--per-device-train-batch-size", "64")
+_ONE_EPOCH = ("--epochs", "1", "--per-device-train-batch-size", "64")
+_TOP_HALF = (*_ONE_EPOCH, "--frozen-layers", "6")
+_TOP_QUARTER = (
+    *(*_ONE_EPOCH, "--frozen-layers", "9", "--encoder-learning-rate", "1e-4"),
+    *("--eval-strategy", "no", "--save-steps", "200"),
+)
 _TAUGHT_PAIRS = (
     *("--from", "{runs}/bq-negatives-1", "--teacher", "{runs}/bq-1-int8", "--train-limit", "30000"),
     *("--epochs", "1", "--learning-rate", "1e-3", *_NEGATIVES),
@@ -102,10 +107,10 @@ def _without(letters: str, paper: float) -> Row:
     )
 
 
-def _on_bert(corpus: Corpus, recipe: str, papers: tuple[float, float]) -> list[Row]:
-    plain = (*_CPU_BUDGET, *_set("graph_layers=0"))
+def _on_bert(corpus: Corpus, recipe: str, budget: tuple[str, ...], papers: tuple[float, float]) -> list[Row]:
+    plain = (*budget, *_set("graph_layers=0"))
     return [
-        Row(recipe, "GMN-BERT", corpus, recipe, _CPU_BUDGET, _ONE, papers[0]),
+        Row(recipe, "GMN-BERT", corpus, recipe, budget, _ONE, papers[0]),
         Row(f"{recipe}-plain", "BERT", corpus, recipe, plain, _ONE, papers[1]),
     ]
 
@@ -153,13 +158,13 @@ TABLES = {
         Row("lcqmc-small", "GMN, with BERT vectors", LCQMC, "lcqmc-small", seeds=_ONE, paper=84.6),
         Row("lcqmc-base", "GMN from the base", LCQMC, "lcqmc-base", _NO_NEGATIVES, _ONE, paper=84.6),
         Row("lcqmc-negatives", "The same, with negatives", LCQMC, "lcqmc-base", _NEGATIVES, _ONE),
-        *_on_bert(LCQMC, "lcqmc", (87.3, 85.7)),
+        *_on_bert(LCQMC, "lcqmc", _TOP_QUARTER, (87.3, 85.7)),
         Row("bq-small", "GMN", BQ, "bq-small", paper=84.2),
         Row("bq-few", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=("--train-limit", "5000")),
         Row("bq-base", "GMN from the base", BQ, "bq-base", _NO_NEGATIVES, _ONE, paper=84.2),
         Row("bq-negatives", "The same, with negatives", BQ, "bq-base", _NEGATIVES, _ONE),
         Row("bq-teacher", "The same, then with a teacher", BQ, "bq-base", _TAUGHT_PAIRS, _ONE, paper=84.2),
-        *_on_bert(BQ, "bq", (85.6, 84.5)),
+        *_on_bert(BQ, "bq", _TOP_HALF, (85.6, 84.5)),
     ],
     "ablation": [
         _without("", 63.09),
