@@ -3,7 +3,7 @@
 import argparse
 
 from hf_lattice import Tagger
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.evaluation.metrics import scorable
 
 

@@ -15,8 +15,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.faq_data import CachedMiniLM, bq, bq_matches, bq_pairs, make_parser, massive, massive_requests
 from hf_lattice import Matcher, SearchIndex
-from hf_lattice.data.faq_entries import Entry
-from hf_lattice.data.faq_groups import LabelledQueries, join_pairs
+from hf_lattice.corpora.faq_entries import Entry
+from hf_lattice.corpora.faq_groups import LabelledQueries, join_pairs
 from hf_lattice.search.dedupe import THRESHOLD, group_texts
 from hf_lattice.search.reranking import Reranker
 from hf_lattice.search.shortlist import Shortlist

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_lattice.data.corpus import read_corpus
-from hf_lattice.data.faq_groups import LabelledQueries, queries_from_pairs
+from hf_lattice.corpora.corpus import read_corpus
+from hf_lattice.corpora.faq_groups import LabelledQueries, queries_from_pairs
 from hf_lattice.search.embedder import Embedder
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

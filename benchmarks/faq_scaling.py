@@ -12,7 +12,7 @@ from itertools import chain
 
 from benchmarks.faq_data import bq, make_parser
 from hf_lattice import Matcher, SearchIndex
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 
 BUILD_SIZES, QUERY_SIZES = (30_000, 300_000), (3_000, 100_000)
 

@@ -16,8 +16,8 @@ from benchmarks import crf as crf_benchmark
 from benchmarks import matching
 from benchmarks.harness import chunks, make_parser, parse, race, weibo
 from benchmarks.training import epoch_trainer, timed_epochs
-from hf_lattice.data.corpus import read_corpus
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.corpora.corpus import read_corpus
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.cgn_attention import GraphAttention
 from hf_lattice.models.cgn_graphs import Layout
 from hf_lattice.models.modeling_cgn import CGNModel

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from hf_lattice.data.corpus import read_corpus
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.corpora.corpus import read_corpus
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.train.provenance import processor
 
 BERT = "google-bert/bert-base-chinese"

@@ -8,9 +8,9 @@ from sentence_transformers import CrossEncoder
 
 from benchmarks.harness import make_parser, parse, race
 from benchmarks.training import bare_trainer, last_epoch
-from hf_lattice.data.corpus import read_corpus
-from hf_lattice.data.lexicon_building import build_lexicon
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.corpora.corpus import read_corpus
+from hf_lattice.io.quiet_loading import quiet_loading
+from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.train.recipe import Recipe, default_recipe
 
 

@@ -5,7 +5,7 @@ import tempfile
 from typing import Any
 
 from hf_lattice import Tagger, load_pipeline
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.export.export import export_checkpoint
 from hf_lattice.runtime.locating import ModelFiles
 

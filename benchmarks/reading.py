@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 
 
 def timed(path: Path) -> tuple[float, int]:

@@ -9,7 +9,7 @@ import torch
 from transformers import TrainerCallback
 
 from benchmarks.harness import chunks, clock, make_parser, parse, race, weibo
-from hf_lattice.data.lexicon_building import build_lexicon, load_lexicon
+from hf_lattice.lexicon.building import build_lexicon, load_lexicon
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder

@@ -9,7 +9,7 @@ No model finds every name. Measure on text like your own, and have someone read 
 import argparse
 
 from hf_lattice import Tagger, load_corpus
-from hf_lattice.data.text_files import read_text
+from hf_lattice.io.text_files import read_text
 
 PATTERNS = ["phone", "id", "email", "url"]
 

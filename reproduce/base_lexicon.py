@@ -13,9 +13,9 @@ import torch
 from torch.nn import functional
 
 from hf_lattice import Lexicon
-from hf_lattice.data.encoder_vectors import EncoderVectors, Reduction
-from hf_lattice.data.word2vec import read_vectors
-from hf_lattice.data.word_lists import jieba_entries, read_word_list
+from hf_lattice.lexicon.encoder_vectors import EncoderVectors, Reduction
+from hf_lattice.lexicon.word2vec import read_vectors
+from hf_lattice.lexicon.word_lists import jieba_entries, read_word_list
 from hf_lattice.models.text_folding import fold_words
 from hf_lattice.train.pretraining.teacher import Teacher
 from reproduce.base_text import script_table

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.models.text_folding import fold_words
 from hf_lattice.train.pretraining.shards import split_text
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_lattice import Tagger
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.evaluation.metrics import score_entities
 from hf_lattice.export.bundling import bundle
 from hf_lattice.runtime.locating import BASE, BUNDLED, STARTER

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 from typing import Any
 
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from reproduce.results import hf_lattice, written
 from reproduce.rows import CLUENER, ROWS, Row
 

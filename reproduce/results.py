@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hf_lattice.data.output import json_line, open_output
+from hf_lattice.io.output import json_line, open_output
 from reproduce.rows import Row
 
 ROOT = Path(__file__).parents[1]

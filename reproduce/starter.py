@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hf_lattice import Tagger
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from reproduce import starter_corpus as corpus
 from reproduce.base import lexicon_file, text_sources
 from reproduce.base_lexicon import TEACHER

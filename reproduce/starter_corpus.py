@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_lattice import Tagger
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.train.pretraining.noise import add_noise
 from reproduce.base_text import first_characters
 from reproduce.rows import UNER, UNER_TRADITIONAL

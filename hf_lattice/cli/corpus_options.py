@@ -4,8 +4,8 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from hf_lattice.data.readers.formats import FORMAT_NAMES
-from hf_lattice.data.readers.reading import CHOICES, ReadOptions
+from hf_lattice.corpora.readers.formats import FORMAT_NAMES
+from hf_lattice.corpora.readers.reading import CHOICES, ReadOptions
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:

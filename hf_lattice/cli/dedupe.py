@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.threshold is not None and not 0 < args.threshold <= 1:
         raise ValueError(f"--threshold must be above 0 and at most 1, not {args.threshold}")
-    from hf_lattice.data.faq import read_faq
-    from hf_lattice.data.output import json_line, open_output
+    from hf_lattice.corpora.faq import read_faq
+    from hf_lattice.io.output import json_line, open_output
     from hf_lattice.search.dedupe import THRESHOLD, group_texts
     from hf_lattice.search.embedder import Embedder
     from hf_lattice.search.reranking import Reranker

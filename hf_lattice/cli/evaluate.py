@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.data.output import open_output
+    from hf_lattice.io.output import open_output
     from hf_lattice.runtime.loading import load_pipeline
     from hf_lattice.runtime.word_files import add_word_file
     from hf_lattice.tasks import get_task

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("name the file of texts or the FAQ to index")
     if args.file is not None and args.remove and not args.add:
         raise ValueError("--remove goes with a file only if --add is given too")
-    from hf_lattice.data.faq import read_faq
+    from hf_lattice.corpora.faq import read_faq
     from hf_lattice.search import storage
     from hf_lattice.search.index import SearchIndex
 

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.data.corpus import hub_splits, read_corpus
-    from hf_lattice.data.inspection import corpus_report
-    from hf_lattice.data.lexicon_building import load_lexicon
+    from hf_lattice.corpora.corpus import hub_splits, read_corpus
+    from hf_lattice.corpora.inspection import corpus_report
+    from hf_lattice.lexicon.building import load_lexicon
 
     splits = {}
     for file in args.files:

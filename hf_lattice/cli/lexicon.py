@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.data.lexicon_building import build_lexicon
-    from hf_lattice.data.output import check_not_input
+    from hf_lattice.io.output import check_not_input
+    from hf_lattice.lexicon.building import build_lexicon
 
     if args.output.exists() and not args.overwrite:
         raise FileExistsError(f"{args.output} exists; pass --overwrite to replace it")

@@ -4,7 +4,7 @@ import argparse
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
 from hf_lattice.cli.prediction_options import add_match_label_argument, add_prediction_arguments, model_options
-from hf_lattice.data.writers.formats import warn_of_suffix
+from hf_lattice.corpora.writers.formats import warn_of_suffix
 
 EXAMPLE = "hf-lattice match --model my-model 怎么还款 如何还钱"
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("give either two texts or --input FILE (--input - reads standard input)")
     if args.threshold is not None and not 0 <= args.threshold <= 1:
         raise ValueError(f"--threshold is a probability from 0 to 1, not {args.threshold}")
-    from hf_lattice.data.corpus import iter_pairs
+    from hf_lattice.corpora.corpus import iter_pairs
     from hf_lattice.runtime.bulk import match_records, write_predictions
     from hf_lattice.runtime.matcher import Matcher
 

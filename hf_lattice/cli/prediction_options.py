@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
-from hf_lattice.data.readers.reading import CHOICES
-from hf_lattice.data.text_input import FORMATS
-from hf_lattice.data.word_tags import TAG_KINDS
-from hf_lattice.data.writers.formats import FORMATS as OUTPUT_FORMATS
+from hf_lattice.corpora.readers.reading import CHOICES
+from hf_lattice.corpora.writers.formats import FORMATS as OUTPUT_FORMATS
+from hf_lattice.io.texts import FORMATS
+from hf_lattice.lexicon.word_tags import TAG_KINDS
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.data.errors import InputError
+    from hf_lattice.io.errors import InputError
     from hf_lattice.train.hub import checkpoint_files, open_repo
 
     checkpoint_files(args.folder)  # First, so that a wrong folder leaves no empty repo.

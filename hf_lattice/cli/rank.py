@@ -10,9 +10,9 @@ from hf_lattice.cli.prediction_options import (
     model_options,
     table_options,
 )
-from hf_lattice.data.text_columns import Selection
-from hf_lattice.data.text_input import iter_candidates
-from hf_lattice.data.writers.formats import warn_of_suffix
+from hf_lattice.corpora.writers.formats import warn_of_suffix
+from hf_lattice.io.text_columns import Selection
+from hf_lattice.io.texts import iter_candidates
 
 EXAMPLE = """hf-lattice rank --model my-model 怎么还款 --candidates questions.txt --top 3
 

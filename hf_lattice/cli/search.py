@@ -8,9 +8,9 @@ from typing import Any
 
 from hf_lattice.cli.faq_options import add_model_arguments
 from hf_lattice.cli.prediction_options import add_output_arguments, add_table_arguments, table_options
-from hf_lattice.data.output import json_line, open_output
-from hf_lattice.data.text_columns import Selection
-from hf_lattice.data.text_input import iter_records
+from hf_lattice.io.output import json_line, open_output
+from hf_lattice.io.text_columns import Selection
+from hf_lattice.io.texts import iter_records
 
 EXAMPLE = "hf-lattice search --index my-index 怎么还款 --top 3"
 

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _open_model(args: argparse.Namespace) -> "Tagger | Matcher":
-    from hf_lattice.data.pattern_files import load_patterns
+    from hf_lattice.lexicon.pattern_files import load_patterns
     from hf_lattice.runtime.locating import ModelFiles
     from hf_lattice.runtime.matcher import Matcher
     from hf_lattice.runtime.tagger import Tagger

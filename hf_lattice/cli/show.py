@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.data.output import open_output
+    from hf_lattice.io.output import open_output
     from hf_lattice.runtime.locating import locate
     from hf_lattice.runtime.word_files import add_word_file
 

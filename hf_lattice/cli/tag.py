@@ -10,10 +10,10 @@ from hf_lattice.cli.prediction_options import (
     model_options,
     table_options,
 )
-from hf_lattice.data.readers.reading import Record
-from hf_lattice.data.text_columns import Selection
-from hf_lattice.data.text_input import iter_records
-from hf_lattice.data.writers.formats import warn_of_suffix
+from hf_lattice.corpora.readers.reading import Record
+from hf_lattice.corpora.writers.formats import warn_of_suffix
+from hf_lattice.io.text_columns import Selection
+from hf_lattice.io.texts import iter_records
 
 EXAMPLE = """hf-lattice tag 鲁迅生于绍兴
   hf-lattice tag --input news.xlsx --column 正文 --keep 编号 日期 --to csv --output entities.csv"""
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     selection, options = Selection(args.column, args.keep, ("entities", "unknown")), table_options(args)
     if args.texts and (selection.is_given or options.keys() - {"encoding", "format"}):
         raise ValueError("--column, --keep and the other flags for tables need --input FILE")
-    from hf_lattice.data.pattern_files import load_patterns, pattern_files
+    from hf_lattice.lexicon.pattern_files import load_patterns, pattern_files
     from hf_lattice.runtime.bulk import tag_records, write_predictions
     from hf_lattice.runtime.tagger import Tagger
 

@@ -12,7 +12,7 @@ import numpy as np
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
-from hf_lattice.data.spans import flatten
+from hf_lattice.corpora.spans import flatten
 
 logger = logging.getLogger(__name__)
 

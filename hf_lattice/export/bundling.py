@@ -14,9 +14,9 @@ import onnx
 import torch
 from safetensors.torch import save_file
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.quiet_loading import quiet_loading
 from hf_lattice.export.export import build_graph
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import LEXICON_FILE
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer

@@ -10,10 +10,10 @@ import numpy as np
 import onnx
 import torch
 
-from hf_lattice.data.errors import InputError
 from hf_lattice.export.quantization import quantize
 from hf_lattice.export.traced_parts import TracedPart, traced_part
 from hf_lattice.export.tracing import input_tensors, trace
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import load_checkpoint

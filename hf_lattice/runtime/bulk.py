@@ -11,9 +11,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
-from hf_lattice.data.output import Source, open_output
-from hf_lattice.data.readers.reading import Record
-from hf_lattice.data.writers.formats import write_records
+from hf_lattice.corpora.readers.reading import Record
+from hf_lattice.corpora.writers.formats import write_records
+from hf_lattice.io.output import Source, open_output
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.predictor import Predictor
 from hf_lattice.runtime.sharding import is_main_process, run_worker, sharded

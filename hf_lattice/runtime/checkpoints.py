@@ -6,8 +6,8 @@ from importlib import import_module
 
 import torch
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_lexicon import LEXICON_FILE
 from hf_lattice.tasks import TASK_NAMES, get_task
 

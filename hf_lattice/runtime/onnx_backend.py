@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_encoder import TextEncoder
 from hf_lattice.runtime.backend import Backend
 from hf_lattice.runtime.locating import GRAPH_FILE, ModelFiles

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.pipeline_cgn import CGNPipeline
 from hf_lattice.models.pipeline_gmn import GMNPipeline

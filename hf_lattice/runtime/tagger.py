@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
 from typing import Any, overload
 
-from hf_lattice.data.pattern_files import load_patterns
+from hf_lattice.lexicon.pattern_files import load_patterns
 from hf_lattice.models.infer_entities import Record, TaggingSettings, tag_texts
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.models.text_patterns import Patterns

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Protocol, TypedDict, Unpack
 
-from hf_lattice.data.text_files import FilePath
-from hf_lattice.data.word_lists import read_word_list
-from hf_lattice.data.word_tags import listed
+from hf_lattice.io.text_files import FilePath
+from hf_lattice.lexicon.word_lists import read_word_list
+from hf_lattice.lexicon.word_tags import listed
 
 logger = logging.getLogger(__name__)
 

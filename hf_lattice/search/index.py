@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from hf_lattice.data.faq import read_faq
-from hf_lattice.data.faq_entries import Entry, EntryId, as_entries, numbered
+from hf_lattice.corpora.faq import read_faq
+from hf_lattice.corpora.faq_entries import Entry, EntryId, as_entries, numbered
 from hf_lattice.search import storage
 from hf_lattice.search.embedder import Embedder
 from hf_lattice.search.reranking import SHORTLIST, Reranker, matcher_scores, rerank

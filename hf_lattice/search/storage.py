@@ -12,7 +12,7 @@ from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 
 INDEX_FORMAT = 1
 INDEX_FILE = "index.safetensors"

@@ -6,19 +6,19 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
 from hf_lattice.tasks.task import Axes, Task, Usable, default_count
 
 if TYPE_CHECKING:
-    from hf_lattice.data.corpus import Records
-    from hf_lattice.data.preprocessors import Example
+    from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.configuration_gmn import GMNConfig
     from hf_lattice.models.infer_pairs import Verdict
     from hf_lattice.models.modeling_gmn import GMNModel
     from hf_lattice.models.pipeline_gmn import GMNPipeline
     from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+    from hf_lattice.tasks.preprocessors import Example
 
 logger = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Match(Task["GMNConfig"]):
         }
 
     def examples(self, config: GMNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
-        from hf_lattice.data.preprocessors import PairPreprocessor
+        from hf_lattice.tasks.preprocessors import PairPreprocessor
 
         # A float is a graded label or a teacher's probability of label 1, and needs no numbering.
         ids = iter(gold_labels(config, [record for record in records if not isinstance(record["label"], float)]))

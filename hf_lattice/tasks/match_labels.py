@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.readers.pair_labels import binary
+from hf_lattice.corpora.readers.pair_labels import binary
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_pairs import PairSettings
 
 if TYPE_CHECKING:
-    from hf_lattice.data.corpus import Records
+    from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_gmn import GMNConfig
 
 _DIRECTIONAL = re.compile("entail|impl[iy]|contradict|answer|蕴[含涵]|蘊[含涵]|矛盾|推出|答", re.IGNORECASE)

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_constraints import white_space_in
 from hf_lattice.models.infer_tags import bio_labels
 from hf_lattice.tasks.ner_augmentation import swap_mentions
 from hf_lattice.tasks.task import Axes, Task, Usable, default_count
 
 if TYPE_CHECKING:
-    from hf_lattice.data.corpus import Records
-    from hf_lattice.data.preprocessors import Example
+    from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.modeling_cgn import CGNModel
     from hf_lattice.models.pipeline_cgn import CGNPipeline
     from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+    from hf_lattice.tasks.preprocessors import Example
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Ner(Task["CGNConfig"]):
         }
 
     def examples(self, config: CGNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
-        from hf_lattice.data.preprocessors import NerPreprocessor
+        from hf_lattice.tasks.preprocessors import NerPreprocessor
 
         preprocessor = NerPreprocessor(tokenizer, config.label2id, config.window_size, config.window_overlap)
         return [example for record in records for example in preprocessor.examples(record)]

@@ -4,8 +4,8 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.spans import flatten
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.corpora.spans import flatten
 
 
 def swap_mentions(records: Records, count: int) -> Iterator[str]:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 if TYPE_CHECKING:
     from transformers import Pipeline
 
-    from hf_lattice.data.corpus import Records
-    from hf_lattice.data.preprocessors import Example
+    from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.configuration_lattice import LatticeConfig
     from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
     from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+    from hf_lattice.tasks.preprocessors import Example
 
 Config = TypeVar("Config", bound="LatticeConfig")
 Axes = dict[int, Sequence[Hashable]]

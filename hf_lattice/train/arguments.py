@@ -12,8 +12,8 @@ from accelerate.utils import parse_flag_from_env
 from transformers import HfArgumentParser, TrainingArguments
 from transformers.hf_argparser import string_to_bool
 
-from hf_lattice.data.encoder_vectors import cpu_has_bf16
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
+from hf_lattice.lexicon.encoder_vectors import cpu_has_bf16
 from hf_lattice.train.flags import checked_settings
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.checkpoints import load_checkpoint

@@ -14,7 +14,7 @@ from accelerate.utils import get_int_from_env
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 
 _COMPLETE = "complete"
 _IDENTITY = "run-identity"

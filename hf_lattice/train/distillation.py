@@ -10,9 +10,9 @@ from typing import Any
 
 from transformers import TrainingArguments
 
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.text_input import iter_texts
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.texts import iter_texts
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.tasks import get_task
 from hf_lattice.train.held_out import HeldOut

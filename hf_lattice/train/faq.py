@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hf_lattice.data.corpus import Corpus
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.faq import is_faq, read_faq
-from hf_lattice.data.faq_entries import Entry
-from hf_lattice.data.faq_groups import LabelledQueries
+from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.corpora.faq import is_faq, read_faq
+from hf_lattice.corpora.faq_entries import Entry
+from hf_lattice.corpora.faq_groups import LabelledQueries
+from hf_lattice.io.errors import InputError
 from hf_lattice.search.word_table import bundled_table
 from hf_lattice.tasks import get_task
 from hf_lattice.train.faq_pairs import PairMaker

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from hf_lattice.data.faq_groups import Group, join_pairs
+from hf_lattice.corpora.faq_groups import Group, join_pairs
 from hf_lattice.search.reranking import PHRASINGS, SHORTLIST
 from hf_lattice.search.shortlist import Query, Shortlist
 from hf_lattice.search.word_table import bundled_table

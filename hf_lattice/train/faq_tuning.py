@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hf_lattice.data.faq_groups import LabelledQueries, queries_from_pairs
+from hf_lattice.corpora.faq_groups import LabelledQueries, queries_from_pairs
 from hf_lattice.search.reranking import DEFAULT_WEIGHT, SHORTLIST, ScorePairs, matcher_scores, rerank
 from hf_lattice.search.shortlist import Hit, Shortlist
 from hf_lattice.search.word_table import bundled_table

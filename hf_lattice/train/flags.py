@@ -11,7 +11,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from transformers import TrainingArguments
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.train.recipe import require_known
 
 _SUPPORTED = """

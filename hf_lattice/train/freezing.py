@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from hf_lattice.data.corpus import Corpus
+from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.tasks import get_task
 
 _SENTENCE_END = re.compile(r"[。！？!?；;\n]")

@@ -10,7 +10,7 @@ from pathlib import Path
 from huggingface_hub import CommitOperationAdd, HfApi, ModelCard
 from transformers.dynamic_module_utils import get_relative_import_files
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.train.card import dataset_id, literal
 from hf_lattice.train.privacy import public_run, without_folders
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.lexicon_building import build_lexicon, load_lexicon
+from hf_lattice.io.errors import InputError
+from hf_lattice.lexicon.building import build_lexicon, load_lexicon
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.train.recipe import Recipe, read_recipe, require_known
 from hf_lattice.train.setup import check_settings

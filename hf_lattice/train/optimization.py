@@ -3,7 +3,7 @@
 import torch
 from transformers import Trainer
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.train.arguments import LatticeTrainingArguments
 

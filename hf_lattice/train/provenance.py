@@ -18,7 +18,7 @@ from transformers import TrainerState
 from transformers.utils import cached_file
 
 from hf_lattice import __version__
-from hf_lattice.data.corpus import Corpus
+from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.runtime.locating import locate

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 
 RECIPES = Path(__file__).with_name("recipes")
 _NAMES = ("task", "description", "encoder", "start")

@@ -9,10 +9,10 @@ from typing import Any
 
 from transformers import set_seed
 
-from hf_lattice.data.corpus import Corpus, Records
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.inspection import corpus_warnings
-from hf_lattice.data.lexicon_building import build_lexicon
+from hf_lattice.corpora.corpus import Corpus, Records
+from hf_lattice.corpora.inspection import corpus_warnings
+from hf_lattice.io.errors import InputError
+from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.tasks import get_task
 from hf_lattice.train.arguments import LatticeTrainingArguments, training_arguments
 from hf_lattice.train.checkpointing import OutputFolder

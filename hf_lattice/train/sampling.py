@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from torch.utils.data import Dataset, Sampler
 
-from hf_lattice.data.preprocessors import Example
+from hf_lattice.tasks.preprocessors import Example
 
 _STEPS_PER_POOL = 32
 

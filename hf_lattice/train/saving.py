@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.tasks import get_task
 from hf_lattice.train.card import render_card
 from hf_lattice.train.checkpointing import OutputFolder

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from transformers.trainer_utils import IntervalStrategy, SaveStrategy
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.train.arguments import LatticeTrainingArguments
 
 logger = logging.getLogger(__name__)

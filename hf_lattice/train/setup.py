@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.pretrained_encoders import load_encoder
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.pretrained_encoders import load_encoder
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_folding import fold_characters
 from hf_lattice.models.text_lexicon import Lexicon

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from hf_lattice.data.corpus import Corpus, hub_splits, read_corpus
-from hf_lattice.data.errors import InputError
+from hf_lattice.corpora.corpus import Corpus, hub_splits, read_corpus
+from hf_lattice.io.errors import InputError
 from hf_lattice.tasks import get_task
 from hf_lattice.train.job import Job
 

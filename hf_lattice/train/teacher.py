@@ -12,8 +12,8 @@ from tqdm.auto import tqdm
 from transformers import TrainingArguments
 
 from hf_lattice import __version__
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.encoder_vectors import cache_folder
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.lexicon.encoder_vectors import cache_folder
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.runtime.loading import load_pipeline
 from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelFiles

@@ -13,13 +13,13 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerControl, TrainerState
 from transformers.integrations import get_available_reporting_integrations
 
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.preprocessors import Example, encode_examples
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.preprocessors import Example, encode_examples
 from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.averaging import WeightAverage

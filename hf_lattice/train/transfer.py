@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from hf_lattice.data.corpus import Records
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import FIRST_WORD_ID, Lexicon

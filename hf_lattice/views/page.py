@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from hf_lattice.data.output import open_output
+from hf_lattice.io.output import open_output
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # UTF-8 cannot carry a lone surrogate, and a browser drops a NUL.

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from hf_lattice.data.corpus import Records
-from hf_lattice.data.spans import flatten
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.corpora.spans import flatten
 from hf_lattice.evaluation.error_analysis import Entity, Outcome, found_outcomes, gold_outcomes
 from hf_lattice.models.configuration_gmn import GMNConfig
 from hf_lattice.models.infer_pairs import Verdict

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.runtime.loading import is_export, load_pipeline
 from hf_lattice.tasks import TASK_NAMES

@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from hf_lattice.data.corpus import Records
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.evaluation.metrics import scorable
 from hf_lattice.tasks.match import gold_labels
 from hf_lattice.views.page import Page

@@ -7,7 +7,7 @@ from itertools import takewhile
 import torch
 from transformers.utils import ModelOutput
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_constraints import SEPARATORS, read
 from hf_lattice.models.infer_windows import windows
 from hf_lattice.models.pipeline_lattice import LatticePipeline

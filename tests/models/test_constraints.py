@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.data.pattern_files import load_patterns
+from hf_lattice.lexicon.pattern_files import load_patterns
 from hf_lattice.models.infer_constraints import read, white_space_in
 from hf_lattice.runtime.checkpoints import make_pipeline
 from tests.tiny import tiny_cgn

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.pattern_files import load_patterns, pattern_files
+from hf_lattice.io.errors import InputError
+from hf_lattice.lexicon.pattern_files import load_patterns, pattern_files
 from hf_lattice.models.text_patterns import Patterns
 
 ALL = Patterns("all")

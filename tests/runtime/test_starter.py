@@ -8,7 +8,7 @@ from huggingface_hub import ModelCard
 
 from hf_lattice import Tagger, load_pipeline
 from hf_lattice.cli.main import main
-from hf_lattice.data.corpus import read_corpus
+from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.evaluation.metrics import score_entities
 from hf_lattice.runtime.locating import BUNDLED, STARTER_FOLDER, locate
 from reproduce.rows import UNER

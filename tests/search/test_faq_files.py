@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.faq import is_faq, read_faq
+from hf_lattice.corpora.faq import is_faq, read_faq
+from hf_lattice.io.errors import InputError
 
 REPAY, LIMIT = ("怎么还款", "如何还钱", "在哪还"), ("额度多少", "能借多少")
 EXPECTED = [(REPAY, "见账单"), (LIMIT, "见额度页")]

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.faq_groups import queries_from_pairs
+from hf_lattice.corpora.faq_groups import queries_from_pairs
+from hf_lattice.io.errors import InputError
 from hf_lattice.search.shortlist import Hit
 from hf_lattice.train.faq import read_faq_splits
 from hf_lattice.train.faq_pairs import PairMaker, negatives

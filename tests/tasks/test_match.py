@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_lattice import GMNConfig
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_pairs import Verdict
 from hf_lattice.tasks.match import TASK
 from hf_lattice.tasks.match_augmentation import pair_texts

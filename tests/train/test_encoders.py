@@ -6,7 +6,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.setup import new_model

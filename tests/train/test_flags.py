@@ -12,7 +12,7 @@ import transformers
 from transformers import TrainerCallback, TrainingArguments
 
 from hf_lattice.cli.main import main
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.train import flags
 from hf_lattice.train.arguments import LatticeTrainingArguments, parse_training_flags, training_arguments
 from tests.tiny import PAIRS, TINY_BERT

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.schedule import settle_steps, steps_per_epoch

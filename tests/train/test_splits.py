@@ -1,8 +1,8 @@
 import pytest
 
 from hf_lattice.cli.main import main
-from hf_lattice.data.corpus import Corpus
-from hf_lattice.data.errors import InputError
+from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.io.errors import InputError
 from hf_lattice.train import run
 from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.job import Job

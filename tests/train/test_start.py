@@ -8,7 +8,7 @@ from transformers import DataCollatorForTokenClassification, Trainer, TrainingAr
 
 from hf_lattice import NerPreprocessor, from_base, load_corpus
 from hf_lattice.cli.main import main
-from hf_lattice.data.errors import InputError
+from hf_lattice.io.errors import InputError
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.train import start

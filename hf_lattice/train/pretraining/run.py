@@ -12,10 +12,10 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from hf_lattice.data.encoder_vectors import cache_folder, cpu_has_bf16
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.quiet_loading import quiet_loading
-from hf_lattice.data.text_input import iter_texts
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.quiet_loading import quiet_loading
+from hf_lattice.io.texts import iter_texts
+from hf_lattice.lexicon.encoder_vectors import cache_folder, cpu_has_bf16
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.runtime.devices import choose_device

@@ -16,8 +16,8 @@ import torch
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
-from hf_lattice.data.errors import InputError
-from hf_lattice.data.quiet_loading import quiet_loading
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.quiet_loading import quiet_loading
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,111 @@
+"""Any labelled corpus, as its owner saved it, in one of two shapes.
+
+Entities: `{"text", "entities": [{"start", "end", "label"}]}`, plus `"unknown": [{"start", "end"}]` when some tags are
+not known. Pairs: `{"text_a", "text_b", "label"}`. The options are the fields of `ReadOptions`.
+"""
+
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hf_lattice.corpora.readers.formats import read_records, reads_path
+from hf_lattice.corpora.readers.reading import Problem, Reading, ReadOptions, Record
+from hf_lattice.corpora.readers.sources import check_exists, split_files
+from hf_lattice.io.arrow import open_splits
+from hf_lattice.io.text_files import FilePath
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+logger = logging.getLogger(__name__)
+
+Records = Sequence[Mapping[str, Any]]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Corpus:
+    """Records of one task, "ner" or "match", and the warnings from reading them."""
+
+    task: str
+    format: str
+    records: list[Record] = field(repr=False)
+    problems: list[Problem] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Arrow cannot hold a surrogate, and JSON would fuse two neighbours into one character and shift the offsets.
+        count, partial = 0, any("unknown" in record for record in self.records)
+        for record in self.records:
+            for fields in (record, *record.get("entities", ())):
+                for key, value in fields.items():
+                    if isinstance(value, str) and _SURROGATE.search(value):
+                        fields[key], replaced = _SURROGATE.subn("\ufffd", value)
+                        count += replaced
+            if partial:
+                record.setdefault("unknown", [])
+        if count:
+            self.problems.append(Problem("surrogates", "lone surrogates, each replaced by U+FFFD", count))
+
+    def to_dataset(self) -> "Dataset":
+        from datasets import Dataset, Features, List, Value
+
+        text, span = Value("string"), {"start": Value("int64"), "end": Value("int64")}
+        first = self.records[0] if self.records else {}
+        label = Value({int: "int64", float: "float64"}.get(type(first.get("label")), "string"))
+        types = {"entities": List({**span, "label": text}), "unknown": List(span), "label": label}
+        columns = {name: types.get(name, text) for name in first}
+        return Dataset.from_dict({name: [row[name] for row in self.records] for name in columns}, Features(columns))
+
+
+def _name(source: Any) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "data set"
+
+
+def read_corpus(source: "FilePath | Dataset", *, split: str | None = None, **options: Any) -> Corpus:
+    """Read a file, folder, Hub data set or `datasets.Dataset`. Problems are returned, not logged.
+
+    Args:
+        source: the format is detected from the content; "-" is standard input.
+        split: of a source that has several. The default is the only one, or train.
+        options: see `ReadOptions`. With `labelled=False`, pairs need no label and get none.
+    """
+    reading = Reading(_name(source), ReadOptions(**options), split)
+    records = list(read_records(source, reading))
+    if not records:
+        raise reading.error("; ".join(["holds no sentences or pairs", *map(str, reading.problems.values())]))
+    return Corpus(reading.task, reading.format, records, list(reading.problems.values()))
+
+
+def load_corpus(source: "FilePath | Dataset", *, split: str | None = None, **options: Any) -> "Dataset":
+    """`read_corpus` as a `datasets.Dataset`, with its problems logged as warnings."""
+    corpus = read_corpus(source, split=split, **options)
+    for problem in corpus.problems:
+        logger.warning("%s: %s", _name(source), problem)
+    return corpus.to_dataset()
+
+
+def iter_pairs(path: FilePath, *, split: str | None = None, **options: Any) -> Iterator[Record]:
+    """Stream `{"text_a", "text_b"}` in order, in constant memory from TSV, CSV and JSON Lines. Labels are ignored."""
+    reading = Reading(_name(path), ReadOptions(**{**options, "labelled": False}), split)
+    for record in read_records(path, reading):
+        if "entities" in record:
+            raise reading.error(f"holds entities in the format {reading.format}, not pairs; see --format")
+        yield record
+    for problem in reading.problems.values():
+        logger.warning("%s: %s", reading.path, problem)
+
+
+def hub_splits(name: FilePath, *, dataset_config: str | None = None) -> list[str]:
+    """The names of the splits of a Hub data set or a local data set folder."""
+    name = os.fspath(name)
+    check_exists(name)
+    if files := split_files(Path(name)):
+        return list(files)
+    if Path(name).is_file() or reads_path(Path(name)):
+        return ["train"]
+    return list(open_splits(name, dataset_config))

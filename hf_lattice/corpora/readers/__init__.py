@@ -1,0 +1,1 @@
+"""One reader for each corpus format. `hf_lattice.corpora.corpus` is the way in."""

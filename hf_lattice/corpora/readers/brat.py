@@ -1,0 +1,80 @@
+"""brat's standoff format: each NAME.txt has its entities in NAME.ann."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from hf_lattice.corpora.readers.inline import style_of
+from hf_lattice.corpora.readers.offsets import Document, Span, span_records
+from hf_lattice.corpora.readers.reading import Reading, Record, peek, shown
+from hf_lattice.io.text_files import read_lines, read_text
+
+_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?")
+_OTHER_ANNOTATION = re.compile(r"[REAMN#*]\d*\s")
+
+
+def _sibling(path: Path, suffix: str) -> Path | None:
+    return next((file for file in map(path.with_suffix, (suffix, suffix.upper())) if file.is_file()), None)
+
+
+def annotation_files(path: Path) -> list[Path]:
+    """The .ann files that a folder, an .ann file or a .txt file stands for, with 2 before 10."""
+    if not path.is_dir():
+        found = _sibling(path, ".ann") if path.suffix.lower() in (".txt", ".ann") else None
+        return [found] if found else []
+    files = [file for file in path.rglob("*") if file.suffix.lower() == ".ann"]
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), str(file)))
+
+
+def recognises(path: Path, reading: Reading) -> bool:
+    """YEDDA's files end in .ann too, and hold a text with marks inline."""
+    files = annotation_files(path)
+    if not files:
+        return False
+    lines = peek(read_lines(files[0], reading.options.encoding, on_undecodable=lambda _: None), 100)[0]
+    return any(_ENTITY.fullmatch(line) for _, line in lines) or style_of(lines) is None
+
+
+def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
+    for number, line in read_lines(annotations, reading.options.encoding):
+        if not line.strip() or _OTHER_ANNOTATION.match(line):
+            continue
+        match = _ENTITY.fullmatch(line)
+        if match is None:
+            raise reading.error(f"expected 'T1<tab>LABEL START END<tab>text', found {shown(line)}", number)
+        fragments, at = [list(map(int, fragment.split())) for fragment in match[2].split(";")], 0
+        if len(fragments) > 1:
+            reading.note("discontinuous", "discontinuous entities, read as one entity for each fragment")
+        for start, end in fragments:  # brat states the fragments' texts joined by a space.
+            stated = match[3] and (match[3][at : at + end - start] if len(fragments) > 1 else match[3])
+            yield Span(number, start, end, match[1], stated or None)
+            at += end - start + 1
+
+
+def _versions(saved: str, spans: list[Span]) -> list[Document]:
+    """brat counts a byte order mark and CR, but either may have been added after labelling. The stated texts tell."""
+    text = saved.removeprefix("\ufeff")
+    shifted = [span._replace(start=max(span.start - 1, 0), end=span.end - 1) for span in spans]
+    texts = dict.fromkeys([text, text.replace("\r\n", "\n")])
+    return [
+        Document(version, listed) for listed in ([spans] if text == saved else [shifted, spans]) for version in texts
+    ]
+
+
+def read(path: Path, reading: Reading) -> list[Record]:
+    reading.format = "brat"
+    records, files = [], annotation_files(path)
+    if not files:
+        raise reading.error("brat needs .ann files beside the .txt files, and there are none")
+    for annotations in files:
+        here = replace(reading, path=str(annotations))
+        source = _sibling(annotations, ".txt")
+        if source is None:
+            raise here.error(f"its text, {annotations.with_suffix('.txt').name}, is missing")
+        saved, spans = read_text(source, reading.options.encoding, verbatim=True), list(_spans(annotations, here))
+        records += span_records([min(_versions(saved, spans), key=lambda version: version.misfits(here.options))], here)
+    for file in path.rglob("*.txt") if path.is_dir() else ():
+        if _sibling(file, ".ann") is None:
+            reading.note("unannotated", ".txt files with no .ann file, left out")
+    return records

@@ -1,0 +1,112 @@
+"""Sentences of tokens and tags to records. The scheme and the kind of token are judged on the whole corpus."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from hf_lattice.corpora.readers.reading import Reading, Record, entity_record, shown
+from hf_lattice.corpora.readers.tag_sets import treebank_tags
+from hf_lattice.corpora.spans import decode_tags, detect_scheme, parse_tag
+
+# Weibo writes a character and then its position in a word. A character that was lost is a run of U+FFFD.
+_POSITIONED = re.compile(r"(\ufffd+|.)[0-9]{1,3}", re.DOTALL)
+_SEVERAL_TAGS = re.compile(r"[\0-\x1f]|\s(O|[BIMELSU]-.*)$")
+
+
+class Sentence(NamedTuple):
+    line: int
+    tokens: list[str]
+    tags: list[str]
+    text: str | None = None  # the untokenised text, where the file gives it
+    token_lines: Sequence[int] | None = None
+
+    def line_of(self, token: int) -> int:
+        return self.token_lines[token] if self.token_lines else self.line
+
+
+def _without_positions(counts: Counter[str], reading: Reading) -> dict[str, str]:
+    """Each token's character, if the corpus glues positions to them."""
+    if reading.options.token_positions is False:
+        return {}
+    characters = {token: match[1] for token in counts if (match := _POSITIONED.fullmatch(token))}
+    count = sum(counts[token] for token in characters)
+    if not reading.options.token_positions:
+        if count < 0.9 * counts.total() or all(map(str.isdigit, characters)):
+            return {}
+        message = "tokens read as a character plus its position in a word (--no-token-positions keeps the digits)"
+        reading.note("token_positions", message, count=count)
+    return characters
+
+
+def _aligned(tokens: Sequence[str], text: str) -> list[int] | None:
+    """Where each token starts in a text that differs from the tokens only by white space."""
+    starts, at = [], 0
+    for token in tokens:
+        if (start := text.find(token, at)) < 0 or text[at:start].strip():
+            return None
+        starts.append(start)
+        at = start + len(token)
+    return None if text[at:].strip() else starts
+
+
+def join_tokens(tokens: Sequence[str], words: bool) -> tuple[str, list[int]]:
+    """The text and each token's start. Only Latin words are kept apart by a space."""
+    pieces = list(tokens)
+    for index in range(len(tokens) - 1 if words else 0):
+        edge = tokens[index][-1:] + tokens[index + 1][:1]
+        if edge.isalnum() and max(edge) < "\u0250" and not edge.isdigit():
+            pieces[index] += " "
+    return "".join(pieces), [0, *accumulate(map(len, pieces))]
+
+
+def _respelled(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
+    """Numbered tags get their names, and labels that differ only in case (`B-PER i-per`) the commonest spelling."""
+    counts = Counter(chain.from_iterable(sentence.tags for sentence in sentences))
+    names = {str(number): name for number, name in enumerate(reading.options.tag_names or ())}
+    parsed = {tag: parse_tag(names.get(tag, tag)) for tag, _ in counts.most_common()}
+    prefixed = any(role and label for role, label in parsed.values())
+    usual: dict[str, str] = {}
+    for tag, (role, label) in parsed.items():
+        # A bare label such as PER is a tag only in a corpus that has no prefixed ones.
+        if (not role and (prefixed or not label[:1].isalpha())) or _SEVERAL_TAGS.search(label):
+            line = next(sentence.line_of(sentence.tags.index(tag)) for sentence in sentences if tag in sentence.tags)
+            hint = "; name numbered tags with --tag-names O,B-PER,..." if tag.isdecimal() else ""
+            raise reading.error(f"{shown(tag)} is not a tag like O, B-PER or I-PER{hint}", line)
+        if (spelling := usual.setdefault(label.casefold(), label)) != label:
+            names[tag] = f"{role}-{spelling}" if role else spelling
+            reading.note("label_case", "tags whose label was changed to its usual letter case", count=counts[tag])
+    return [s._replace(tags=[names.get(tag, tag) for tag in s.tags]) for s in sentences] if names else sentences
+
+
+def tagged_records(source: Iterable[Sentence], reading: Reading) -> list[Record]:
+    sentences = _respelled(list(source), reading)
+    if parts := treebank_tags({parse_tag(tag)[1] for tag in set(chain.from_iterable(s.tags for s in sentences))}):
+        message = f"sentences whose labels ({parts}) are parts of speech, not entities (--columns chooses the tags)"
+        reading.note("parts_of_speech", message, count=len(sentences))
+    scheme = reading.options.scheme or detect_scheme(sentence.tags for sentence in sentences)
+    if scheme in ("io", "iob1") and not reading.options.scheme:
+        message = f"sentences read as {scheme.upper()}, where I- opens an entity (--scheme overrides this)"
+        reading.note("scheme", message, count=len(sentences))
+    reading.format += f" ({scheme})"
+    counts = Counter(chain.from_iterable(sentence.tokens for sentence in sentences))
+    characters = _without_positions(counts, reading)
+    words = not characters and 10 * sum(n for token, n in counts.items() if len(token) > 1) > counts.total()
+
+    records = []
+    for sentence in sentences:
+        tokens = [characters.get(token, token) for token in sentence.tokens] if characters else sentence.tokens
+        text, starts = sentence.text, None if sentence.text is None else _aligned(tokens, sentence.text)
+        if text is None or starts is None:
+            if text is not None:
+                reading.note("text_differs", "sentences whose tokens were used, as their text differs", sentence.line)
+            text, starts = join_tokens(tokens, words)
+        found = decode_tags(sentence.tags, scheme)
+        for index in found.illegal:
+            message = f"illegal runs of tags in {scheme.upper()}, read as no entity (--scheme iob1 keeps them)"
+            reading.note("illegal_tags", message, sentence.line_of(index))
+        places = [(starts[i], starts[j - 1] + len(tokens[j - 1]), label) for i, j, label in found.entities]
+        unknown = [(starts[i], starts[j - 1] + len(tokens[j - 1])) for i, j in found.unknown]
+        records.append(entity_record(text, places, unknown))
+    return records

@@ -1,1 +1,0 @@
-"""Readers for corpora, word lists and vectors; lexicon building; preprocessors."""

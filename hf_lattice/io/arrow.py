@@ -1,0 +1,88 @@
+"""Parquet files and `datasets` data sets as `(row number, object)`, with class numbers turned into their names."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from hf_lattice.corpora.readers.reading import Reading
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.text_files import MAX_BYTES
+
+_DEV_NAMES = ("validation", "dev", "valid", "val")
+
+
+def _named(value: Any, feature: Any) -> Any:
+    if names := getattr(feature, "names", None):
+        if not isinstance(value, int) or value == -100:
+            return value
+        return names[value] if 0 <= value < len(names) else "-" if value == -1 else None  # -1 is "no label"
+    if type(feature).__name__ == "Json" and isinstance(value, str):  # how `datasets` stores values of mixed types
+        return json.loads(value)
+    if isinstance(value, list):
+        inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", None)
+        return [_named(item, inner) for item in value]
+    if isinstance(value, dict) and isinstance(feature, dict):
+        fields = {key: _named(item, feature.get(key)) for key, item in value.items()}
+        if fields and all(isinstance(item, list) for item in fields.values()):  # a list of objects, stored by field
+            return [dict(zip(fields, items, strict=True)) for items in zip(*fields.values(), strict=True)]
+        return fields
+    return value
+
+
+def _objects(batches: Iterable[Any], features: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    rows = (row for batch in batches for row in batch.to_pylist())
+    return enumerate(({key: _named(value, features.get(key)) for key, value in row.items()} for row in rows), 1)
+
+
+def dataset_objects(dataset: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    return _objects(dataset.with_format("arrow").iter(batch_size=1000), dataset.features or {})
+
+
+def parquet_objects(content: bytes, reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
+    import pyarrow
+    from datasets import Features
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(io.BytesIO(content))
+        batches = partial(file.iter_batches, batch_size=64, use_threads=False)
+        stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        # Repeated values are stored once, so the stated size is only a floor.
+        if stated > MAX_BYTES or any(size > MAX_BYTES for size in accumulate(batch.nbytes for batch in batches())):
+            raise reading.error(f"decompresses to over the limit of {MAX_BYTES:,} bytes")
+        yield from _objects(batches(), Features.from_arrow_schema(file.schema_arrow))
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
+        raise reading.error(f"is not a readable Parquet file ({error})") from error
+
+
+def choose_split(names: Iterable[str], split: str | None, source: str) -> str:
+    """The split asked for, under any of dev's names; by default the only one, or train."""
+    names = list(names)
+    wanted = _DEV_NAMES if split in _DEV_NAMES else ()
+    for name in (split or (names[0] if len(names) == 1 else "train"), *wanted):
+        if name in names:
+            return name
+    raise InputError(f"has no split {split or 'train'!r}; --split takes one of {', '.join(names)}", source)
+
+
+def open_splits(name: str, config: str | None) -> dict[str, Any]:
+    """The splits of a Hub data set, or of a folder that `datasets` wrote or can load."""
+    import datasets
+
+    try:
+        if any((Path(name) / file).is_file() for file in ("dataset_dict.json", "state.json")):
+            saved = datasets.load_from_disk(name)
+            return dict(saved) if isinstance(saved, dict) else {"train": saved}
+        return {str(split): rows for split, rows in datasets.load_dataset(name, config).items()}
+    except Exception as error:  # datasets, the Hub client and Arrow share no base class.
+        kind = (
+            "is not a readable data set folder" if Path(name).is_dir() else "is no file, and no readable Hub data set"
+        )
+        hint = "; choose with --dataset-config" if "config" in str(error).lower() else ""
+        raise InputError(f"{kind} ({error}){hint}", name) from error

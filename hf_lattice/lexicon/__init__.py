@@ -1,0 +1,1 @@
+"""Word lists, word vectors and pattern files, and building a lexicon from them."""

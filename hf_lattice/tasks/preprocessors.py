@@ -1,0 +1,229 @@
+"""From a corpus's records to a model's inputs, for `datasets.map(..., batched=True, remove_columns=...)`."""
+
+import logging
+import traceback
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from hf_lattice.corpora.spans import flatten, tags_to_entities
+from hf_lattice.models.cgn_labels import IGNORE, NOT_INSIDE
+from hf_lattice.models.infer_pairs import prepare_pair
+from hf_lattice.models.infer_windows import windows
+
+if TYPE_CHECKING:
+    from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+
+logger = logging.getLogger(__name__)
+
+_VERSION = 2  # datasets does not see changes to code, so raise this when the same input gives another output.
+_ROWS_AT_ONCE = 64
+
+
+class Example(NamedTuple):
+    """What the model sees at once: one text with a label for each character, or two texts with one label."""
+
+    texts: tuple[str, ...]
+    label: Any
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(len, self.texts)) + len(self.texts) + 1
+
+
+def encode_examples(tokenizer: "LatticeTokenizer", examples: Sequence[Example]) -> dict[str, np.ndarray]:
+    """One padded batch, with its labels if the examples have any."""
+    batch = tokenizer.encode_rows([example.texts for example in examples])
+    batch.pop("forced_tags", None)
+    if isinstance(examples[0].label, np.ndarray):
+        batch["labels"] = np.full_like(batch["input_ids"], IGNORE)
+        for row, example in zip(batch["labels"], examples, strict=True):
+            row[1 : 1 + len(example.label)] = example.label
+    elif examples[0].label is not None:
+        labels = np.array([example.label for example in examples])
+        batch["labels"] = labels.astype(np.float32 if labels.dtype.kind == "f" else np.int64)
+    return batch
+
+
+def _columns(tokenizer: "LatticeTokenizer", examples: Sequence[Example], labelled: bool) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {name: [] for name in [*tokenizer.model_input_names, *["labels"] * labelled]}
+    for start in range(0, len(examples), _ROWS_AT_ONCE):
+        chunk = examples[start : start + _ROWS_AT_ONCE]
+        for name, rows in encode_examples(tokenizer, chunk).items():
+            columns[name] += [
+                (row[: example.tokens] if row.ndim else row).tolist() for row, example in zip(rows, chunk, strict=True)
+            ]
+    return columns
+
+
+def _records(batch: Mapping[str, Any], *choices: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    needed = next((names for names in choices if all(name in batch for name in names)), None)
+    if needed is None:
+        raise ValueError(f"needs the columns {' or '.join(map(str, choices))}; the batch has {list(batch)}")
+    if isinstance(batch[needed[0]], str):
+        raise ValueError("this preprocessor takes batches: call map with batched=True")
+    names = list(batch)
+    return (dict(zip(names, values, strict=True)) for values in zip(*(batch[name] for name in names), strict=True))
+
+
+def _class_names(batch: Mapping[str, Any], column: str, given: Sequence[str] | None) -> Sequence[str] | None:
+    """The names that a column's numbers stand for: the given ones, or its `ClassLabel`'s. None if it has none."""
+    if given is not None or column not in batch:
+        return given
+    feature = next((features[column] for features in _features(batch) if features and column in features), None)
+    names = getattr(getattr(feature, "feature", feature), "names", None)
+    return None if names is None or _are_numbered(names) else names
+
+
+def _features(batch: Mapping[str, Any]) -> Iterator[Mapping[str, Any] | None]:
+    """A streamed or formatted data set gives plain dicts, so its features are known only to the `map` that calls us."""
+    yield getattr(getattr(batch, "formatter", None), "features", None)
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_globals.get("__package__") == "datasets":
+            source = frame.f_locals.get("shard", getattr(frame.f_locals.get("self"), "ex_iterable", None))
+            yield getattr(source, "features", None)
+
+
+def _are_numbered(names: Iterable[str]) -> bool:
+    return all(str(name).removeprefix("LABEL_") == str(index) for index, name in enumerate(names))
+
+
+def _named(label: Any, names: Sequence[str] | None) -> Any:
+    """A negative number means no label, and stays."""
+    if names is None or np.ndim(label) or np.asarray(label).dtype.kind != "i" or label < 0:
+        return label
+    if label >= len(names):
+        raise ValueError(f"the label id {label} has no name among {list(names)}")
+    return names[label]
+
+
+class NerPreprocessor:
+    """Turns `text` and `entities`, or `tokens` and `ner_tags`, into the tokenizer's fields and BIO `labels`.
+
+    A long text becomes several rows, in overlapping windows. Characters in an `unknown` span, and the part of an
+    entity that a window cuts, are labelled -100, which the CRF sums over. An unknown character just after an entity
+    is -101: anything but a continuation. Of overlapping entities the longest is kept.
+
+    Args:
+        label2id: The model's.
+        window_size: In characters; by default 510, or less if the encoder takes less.
+        window_overlap: By default 128, or half a window if that is less.
+        label_names: What the numbers in `ner_tags` stand for; by default the names of its `ClassLabel`. With neither,
+            they are the ids of `label2id`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: "LatticeTokenizer",
+        label2id: Mapping[str, int],
+        window_size: int | None = None,
+        window_overlap: int = 128,
+        *,
+        label_names: Sequence[str] | None = None,
+    ) -> None:
+        self.tokenizer, self.label2id, self.version = tokenizer, dict(label2id), _VERSION
+        self.window_size = window_size or min(510, tokenizer.model_max_length - 2)
+        self.window_overlap = min(window_overlap, self.window_size // 2)
+        self.label_names = label_names
+
+    def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[Any]]:
+        records = _records(batch, ("text", "entities"), ("tokens", "ner_tags"))
+        names = None if "entities" in batch else _class_names(batch, "ner_tags", self.label_names)
+        spans = [record if "entities" in record else self._from_tags(record, names) for record in records]
+        if left_out := sum(len(flatten(record["entities"])[1]) for record in spans):
+            logger.warning("%d entities overlap a longer one and are left out", left_out)
+        return _columns(self.tokenizer, [example for record in spans for example in self.examples(record)], True)
+
+    def examples(self, record: Mapping[str, Any]) -> Iterator[Example]:
+        text = record["text"]
+        labels = np.full(len(text), self.label2id["O"], dtype=np.int32)
+        extents = np.zeros((2, len(text)), dtype=np.int32)
+        for span in record.get("unknown") or ():
+            labels[span["start"] : span["end"]] = IGNORE
+        for entity in flatten(record["entities"])[0]:
+            start, end, name = entity["start"], entity["end"], entity["label"]
+            if not 0 <= start < end <= len(text):
+                raise ValueError(f"the entity [{start}, {end}) lies outside its text of {len(text)}: {text[:30]!r}")
+            if f"B-{name}" not in self.label2id:
+                raise ValueError(f"the label {name!r} is not among the model's: {list(self.label2id)}")
+            labels[start:end], labels[start] = self.label2id[f"I-{name}"], self.label2id[f"B-{name}"]
+            if end < len(text) and labels[end] == IGNORE:
+                labels[end] = NOT_INSIDE
+            extents[:, start:end] = [[start], [end]]
+        spans = list(windows(text, self.window_size, self.window_overlap))
+        begin_of = {index: self.label2id[f"B-{name[2:]}"] for name, index in self.label2id.items() if name[:2] == "I-"}
+        for first, stop in spans:
+            seen = labels[first:stop].copy()
+            seen[0] = begin_of.get(int(seen[0]), seen[0])
+            starts, ends = extents[:, first:stop].clip(spans[0][0], spans[-1][1])
+            # An entity no longer than the overlap is whole in another window. A longer one is learned in pieces.
+            seen[(ends > starts) & ((starts < first) | (ends > stop)) & (ends - starts <= self.window_overlap)] = IGNORE
+            yield Example((text[first:stop],), seen)
+
+    def _from_tags(self, record: Mapping[str, Any], label_names: Sequence[str] | None) -> dict[str, Any]:
+        given = [_named(tag, label_names) for tag in record["ner_tags"]]
+        names: dict[int, str] = {index: name for name, index in self.label2id.items()} | {IGNORE: "?"}
+        if strange := [tag for tag in given if not isinstance(tag, str) and tag not in names]:
+            raise ValueError(f"the tag id {strange[0]} is not in label2id; pass label_names, in the data set's order")
+        tags, lengths = [names.get(tag, tag) for tag in given], list(map(len, record["tokens"]))
+        ends = np.cumsum(lengths).tolist()
+        return {
+            "text": "".join(record["tokens"]),
+            "entities": tags_to_entities(tags, lengths),
+            "unknown": [
+                {"start": end - size, "end": end}
+                for tag, size, end in zip(tags, lengths, ends, strict=True)
+                if tag == "?"
+            ],
+        }
+
+
+class PairPreprocessor:
+    """Turns `text_a`, `text_b` and, if it is there, `label` into the tokenizer's fields and `labels`.
+
+    Args:
+        label2id: The model's. Needed when labels are strings. If it names its classes, a `ClassLabel`'s names decide.
+        max_length: The most tokens in a pair; by default the tokenizer's. The longer text is cut, with a warning.
+        symmetric: Whether to put each pair in the canonical order; by default as the checkpoint was trained.
+        label_names: What the numbers in `label` stand for, in the model's names; by default those of its `ClassLabel`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: "LatticeTokenizer",
+        label2id: Mapping[str, int] | None = None,
+        max_length: int | None = None,
+        symmetric: bool | None = None,
+        *,
+        label_names: Sequence[str] | None = None,
+    ) -> None:
+        self.tokenizer, self.label2id, self.version = tokenizer, dict(label2id or {}), _VERSION
+        self.max_length = max_length or min(512, tokenizer.model_max_length)
+        self.symmetric = tokenizer.symmetric_pairs if symmetric is None else symmetric
+        self.label_names = label_names
+
+    def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[Any]]:
+        records = list(_records(batch, ("text_a", "text_b")))
+        names = _class_names(batch, "label", self.label_names)
+        if names is not None and (self.label_names or not _are_numbered(self.label2id)):
+            records = [record | {"label": _named(record.get("label"), names)} for record in records]
+        return _columns(self.tokenizer, self.examples(records), "label" in batch)
+
+    def examples(self, records: Sequence[Mapping[str, Any]]) -> list[Example]:
+        pairs = [
+            prepare_pair(record["text_a"], record["text_b"], self.max_length, self.symmetric) for record in records
+        ]
+        if cut := sum(pair.truncated for pair in pairs):
+            logger.warning("%d of %d pairs are longer than %d tokens and were cut", cut, len(pairs), self.max_length)
+        return [
+            Example(pair[:2], self._label(record.get("label"))) for pair, record in zip(pairs, records, strict=True)
+        ]
+
+    def _label(self, label: Any) -> Any:
+        if isinstance(label, str) and label not in self.label2id:
+            raise ValueError(
+                f"the label {label!r} is not in label2id, which holds {list(self.label2id)}; pass the model's "
+                "label2id, and label_names if a ClassLabel has other names for the same classes"
+            )
+        return self.label2id[label] if isinstance(label, str) else label

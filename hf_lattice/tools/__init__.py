@@ -1,1 +1,0 @@
-"""An import path that programs rely on. The code is in `hf_lattice.runtime`."""

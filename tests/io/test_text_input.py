@@ -1,0 +1,57 @@
+import gzip
+
+import pytest
+
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.texts import iter_texts
+
+
+def texts(folder, content, name="in.txt", **options):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return [text for _, text in iter_texts(str(folder / name), **options)]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("", []),
+        ("\n 北京\t\n\n", ["", " 北京\t", ""]),
+        ("[哈哈]好\n{笑}\n", ["[哈哈]好", "{笑}"]),
+        ("北京\r\n上海".encode("gb18030"), ["北京", "上海"]),
+        ("北京\r\n上海\r\n".encode("utf-16"), ["北京", "上海"]),
+        ("\ufeff北京\n\ufeff上海\n\x1a", ["北京", "上海"]),
+        (gzip.compress("北京\n".encode(), mtime=0), ["北京"]),
+        ('{"id": 1, "text": "北\\n京"}\n\n{"Text": ""}\n', ["北\n京", ""]),
+        ('[\n {"text": "北京"},\n {"text": "上海"}\n]', ["北京", "上海"]),
+        ('["北京", "上海"]', ["北京", "上海"]),
+    ],
+)
+def test_reading(tmp_path, content, expected):
+    assert texts(tmp_path, content) == expected
+
+
+def test_format_settles_which(tmp_path):
+    assert texts(tmp_path, '{"text": "京"}', format="lines") == ['{"text": "京"}']
+    assert texts(tmp_path, '"北京"\n"上海"\n', format="json") == ["北京", "上海"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"text": "京"}\n{"body": "京"}', r'in.txt:2: the object has no "text" key.*--format lines'),
+        ('{"text": "京"}\n{"text": 5}', "in.txt:2: expected a text in quotes, found 5"),
+        ('{"text": "京"}\n{"text": "京', "in.txt:2: not valid JSON"),
+        ('a title\n{"text": "京"}', "in.txt:1: not valid JSON"),
+        (b"\0" * 64, "in.txt:1: is full of NUL bytes"),
+    ],
+)
+def test_faults_name_the_line(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        texts(tmp_path, content)
+
+
+def test_tables_are_not_taken_for_texts_silently(tmp_path, caplog):
+    assert texts(tmp_path, "id,text\n1,北京", "in.csv") == ["id,text", "1,北京"]
+    assert "each whole line is one text" in caplog.text
+    with pytest.raises(InputError, match="not a readable xlsx workbook"):
+        texts(tmp_path, b"PK\x03\x04", "in.xlsx")
