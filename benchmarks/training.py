@@ -16,6 +16,7 @@ from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.recipe import Recipe, default_recipe, read_recipe
 from hf_lattice.train.setup import new_model
 from hf_lattice.train.trainer import LatticeTrainer
+from reproduce.rows import recipe_argument
 
 BATCH = 10
 
@@ -62,7 +63,7 @@ def bare_trainer(
 
 
 def epoch_trainer(name: str, lexicon: str | None, records: list[Any], device: str, folder: str) -> LatticeTrainer:
-    recipe = read_recipe(name).over(default_recipe("ner", False))
+    recipe = read_recipe(recipe_argument(name)).over(default_recipe("ner", False))
     words = load_lexicon(lexicon) if lexicon else build_lexicon(**recipe.lexicon)
     return bare_trainer(recipe, words, records, BATCH, device, folder)
 

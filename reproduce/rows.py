@@ -4,6 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 _GRAPHS = {"C": "containing", "T": "transition", "L": "lattice"}
+RECIPES = Path(__file__).with_name("recipes")
+
+
+def recipe_argument(name: str) -> str:
+    """What `--recipe` takes: the file of a recipe that is kept here, or else the name of one in the package."""
+    file = RECIPES / f"{name}.yaml"
+    return str(file) if file.is_file() else name
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class Row:
         files = self.files(seed, data, output.parent).items()
         flags = [part for split, file in files for part in (f"--{split}", str(file))]
         flags += [flag.format(runs=output.parent) for flag in self.flags]
-        recipe = ["--recipe", self.recipe] if self.recipe else []
+        recipe = ["--recipe", recipe_argument(self.recipe)] if self.recipe else []
         return ["train", self.corpus.task, *recipe, *flags, "--seed", str(seed), "--output", str(output)]
 
 

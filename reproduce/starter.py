@@ -19,7 +19,7 @@ from reproduce import starter_corpus as corpus
 from reproduce.base import lexicon_file, text_sources
 from reproduce.base_lexicon import TEACHER
 from reproduce.results import hf_lattice, written
-from reproduce.rows import UNER
+from reproduce.rows import UNER, recipe_argument
 from reproduce.starter_corpus import Record
 
 _TEACHER_LAYERS = 8  # The top four would cost half as much again.
@@ -32,7 +32,7 @@ def _train(recipe: str, data: Path, runs: Path, *flags: str | Path) -> Path:
 
     if not (runs / recipe / "metrics.json").exists():
         flags += ("--dev", written(runs / "uner-and-everyday-dev.jsonl", dev), "--output", runs / recipe)
-        hf_lattice("train", "ner", "--recipe", recipe, "--seed", "1", *flags)
+        hf_lattice("train", "ner", "--recipe", recipe_argument(recipe), "--seed", "1", *flags)
     return runs / recipe
 
 
