@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.corpora.corpus import read_corpus
 
     warn_of_suffix(args.output, args.to)
-    with open_output(args.output, overwrite=args.overwrite, source=args.file) as file:
+    with open_output(args.output, overwrite=args.overwrite) as file:
         corpus = read_corpus(args.file, split=args.split, **corpus_options(args))
         for problem in corpus.problems:
             logger.warning("%s: %s", args.file, problem)

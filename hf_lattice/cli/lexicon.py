@@ -3,6 +3,7 @@
 import argparse
 import logging
 from pathlib import Path
+from typing import Any
 
 from hf_lattice.cli.prediction_options import add_word_list_arguments
 
@@ -13,8 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", choices=["build"])
     add("--output", required=True, type=Path, metavar="FILE")
-    add("--words", nargs="+", default=[], metavar="FILE", help="word lists, or `jieba` (the default without --vectors)")
-    add("--vectors", nargs="+", default=[], metavar="FILE", help="word2vec files, text or binary; their words join too")
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+    add("--words", **files, help="word lists, or `jieba` (the default without --vectors)")
+    add("--vectors", **files, help="word2vec files, text or binary; their words join too")
     add("--character-vectors", metavar="FILE", help="a word2vec file of characters, for the small encoders")
     add("--encoder", metavar="NAME", help="draw word and character vectors from this BERT-like model")
     add("--encoder-layers", type=int, metavar="N", help="run only its first N layers")
@@ -38,13 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.io.output import check_not_input
+    from hf_lattice.io.output import atomic_path, check_output
     from hf_lattice.lexicon.building import build_lexicon
 
-    if args.output.exists() and not args.overwrite:
-        raise FileExistsError(f"{args.output} exists; pass --overwrite to replace it")
-    check_not_input(args.output, [*args.words, *args.vectors, args.character_vectors, args.encoder])
     args.output.parent.mkdir(parents=True, exist_ok=True)
+    check_output(args.output, args.overwrite)
     lexicon = build_lexicon(
         args.words,
         vectors=args.vectors,
@@ -58,6 +58,7 @@ def run(args: argparse.Namespace) -> None:
         word_columns=args.word_columns,
         word_tags=args.word_tags,
     )
-    lexicon.save(args.output)
+    with atomic_path(args.output) as partial:
+        lexicon.save(partial)
     rows = 0 if lexicon.vectors is None else len(lexicon.vectors)
     logging.getLogger(__name__).info("Wrote %d words, %d with vectors, to %s", len(lexicon), rows, args.output)

@@ -29,6 +29,8 @@ COMMANDS = {
     "export": "write a model as ONNX",
     "push": "upload a finished checkpoint to the Hub",
 }
+_OUTPUTS = ("output", "report")
+_NOT_PATHS = ("command", "action", "task", "argv", "training_flags", "recipe", "text", "texts", "query", "queries")
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -56,11 +58,26 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
+def _check_outputs(args: argparse.Namespace) -> None:
+    """No output may be a file or folder that another argument names."""
+    from hf_lattice.io.output import check_not_input
+
+    inputs = [value for name, value in vars(args).items() if name not in (*_OUTPUTS, *_NOT_PATHS)]
+    items = [item for value in inputs for item in (value if isinstance(value, list) else [value])]
+    paths = [item for item in items if isinstance(item, str | os.PathLike)]
+    for output in filter(None, map(vars(args).get, _OUTPUTS)):
+        check_not_input(output, paths)
+        paths.append(output)
+
+
 def _message(error: Exception) -> str | None:
     """None for a fault of the program's own, which keeps its traceback."""
     from hf_lattice.models.infer_batching import is_out_of_memory
     from hf_lattice.runtime.packages import with_install_advice
 
+    if isinstance(error, UnicodeEncodeError) and "surrogate" in error.reason:
+        found = ascii(error.object[error.start])
+        return f"a text holds {found}, a lone surrogate: half of an emoji, or a byte that is not UTF-8; remove it"
     if isinstance(error, ValueError | OSError | ImportError) or str(error).startswith("out of memory on"):
         return with_install_advice(error)
     if is_out_of_memory(error):
@@ -72,13 +89,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(sys.argv[1:] if argv is None else argv)
     args.is_main = os.environ.get("RANK", "0") == "0"
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A lone surrogate comes out as \ud800, which is also how JSON spells it.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # Windows would otherwise double the line ends of CSV.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logger, handler = logging.getLogger("hf_lattice"), logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if args.is_main else logging.ERROR)
     try:
+        _check_outputs(args)
         args.run(args)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

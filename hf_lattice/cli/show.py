@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.word_files import add_word_file
 
     options = word_options(args)
-    with open_output(args.output, overwrite=args.overwrite, source=args.words) as file:
+    with open_output(args.output, overwrite=args.overwrite) as file:
         from hf_lattice.views.showing import load_showable, show
 
         pipe = load_showable(locate(args.model))

@@ -6,9 +6,7 @@ starter/   Its config, tokenizer and trained layers, and a graph that reads the 
 
 import json
 import os
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import onnx
 import torch
@@ -16,6 +14,7 @@ from safetensors.torch import save_file
 
 from hf_lattice.export.export import build_graph
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.output import atomic_folder
 from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import LEXICON_FILE
@@ -53,7 +52,7 @@ def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], 
     graph = build_graph(model, tokenizer, int8=int8)
     _leave_out(graph, [name for name in GRAPH_WEIGHTS if name in weights])
 
-    with TemporaryDirectory() as scratch:
+    with atomic_folder(folder) as scratch:
         new_base, new_starter = Path(scratch, BASE), Path(scratch, STARTER)
         _save_settings(base_model, base_tokenizer, new_base)
         save_file(base_weights, new_base / WEIGHTS_FILE, {"format": "pt"})
@@ -61,10 +60,7 @@ def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], 
         layers = {name: weight for name, weight in weights.items() if name not in tables}
         save_file(layers, new_starter / LAYERS_FILE, {"tables": json.dumps(tables)})
         onnx.save(graph, new_starter / GRAPH_FILE)
-        for file in Path(scratch).glob("*/*"):
-            target = Path(folder, file.relative_to(scratch))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
+        (new_starter / LEXICON_FILE).unlink(missing_ok=True)
     for shared in (LEXICON_FILE, WEIGHTS_FILE):
         Path(folder, STARTER, shared).unlink(missing_ok=True)
 

@@ -4,7 +4,6 @@ import logging
 import os
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -14,6 +13,7 @@ from hf_lattice.export.quantization import quantize
 from hf_lattice.export.traced_parts import TracedPart, traced_part
 from hf_lattice.export.tracing import input_tensors, trace
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.output import atomic_folder
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import load_checkpoint
@@ -40,15 +40,10 @@ def export_checkpoint(
     model, tokenizer = load_checkpoint(name)
     model.config.check_tokenizer(tokenizer)
     graph = build_graph(model.float(), tokenizer, int8=int8)
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(suffix=".partial", dir=folder) as scratch:
-        onnx.save(graph, Path(scratch, GRAPH_FILE))
-        tokenizer.save_pretrained(scratch)
-        model.config.save_pretrained(scratch)
-        # The graph makes a folder an export, so the old one goes first and the new one comes last.
-        (folder / GRAPH_FILE).unlink(missing_ok=True)
-        for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == GRAPH_FILE):
-            file.replace(folder / file.name)
+    with atomic_folder(folder, last=GRAPH_FILE) as staging:
+        onnx.save(graph, staging / GRAPH_FILE)
+        tokenizer.save_pretrained(staging)
+        model.config.save_pretrained(staging)
     logger.info("Wrote %s (%.1f MB)", folder / GRAPH_FILE, (folder / GRAPH_FILE).stat().st_size / 1e6)
 
 

@@ -215,12 +215,7 @@ class Lexicon:
         metadata = {"hf_lattice_lexicon": json.dumps({"format_version": LEXICON_FORMAT, **header})}
         # safetensors writes an array's memory as it lies, whatever its strides.
         present = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
-        partial = Path(f"{os.fspath(path)}.partial")
-        try:
-            partial.write_bytes(save(present, metadata))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        Path(path).write_bytes(save(present, metadata))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Lexicon":

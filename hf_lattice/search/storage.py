@@ -13,10 +13,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.output import atomic_path
 
 INDEX_FORMAT = 1
 INDEX_FILE = "index.safetensors"
-_LOCK_FILE, _PARTIAL_FILE = ".lock", f"{INDEX_FILE}.partial"
+_LOCK_FILE = ".lock"
 
 
 def check_target(folder: Path, overwrite: bool) -> None:
@@ -25,7 +26,7 @@ def check_target(folder: Path, overwrite: bool) -> None:
     if (folder / INDEX_FILE).exists():
         if not overwrite:
             raise InputError("already holds an index; give --overwrite (overwrite=True) to replace it", folder)
-    elif folder.exists() and not overwrite and set(os.listdir(folder)) - {_LOCK_FILE, _PARTIAL_FILE}:
+    elif not overwrite and any(file.name != _LOCK_FILE and file.suffix != ".partial" for file in folder.glob("*")):
         raise InputError("holds other files; give --overwrite (overwrite=True) to put the index beside them", folder)
 
 
@@ -49,15 +50,8 @@ def write_index(folder: Path, header: Mapping[str, Any], arrays: Mapping[str, np
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         check_target(folder, overwrite)
-        partial = folder / _PARTIAL_FILE
-        try:
-            with partial.open("wb") as file:
-                file.write(save({**content, "checksum": _checksum(content)}))
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(folder / INDEX_FILE)
-        finally:
-            partial.unlink(missing_ok=True)
+        with atomic_path(folder / INDEX_FILE) as partial:
+            partial.write_bytes(save({**content, "checksum": _checksum(content)}))
 
 
 def index_file(folder: Path) -> Path:
