@@ -16,7 +16,7 @@ from hf_lattice.train.recipe import Recipe, default_recipe
 
 def run(args: argparse.Namespace, *, pairs: int | None, batch: int, steps: int) -> None:
     records = read_corpus(args.data / "lcqmc" / "dev.tsv").records[:pairs]
-    recipe = Recipe(encoder=args.encoder).over(default_recipe("match", True))
+    recipe = Recipe(encoder=args.encoder).over(default_recipe("match", "encoder"))
     recipes, lexicon = [Recipe(model={"graph_layers": 0}).over(recipe), recipe], build_lexicon()
     with quiet_loading():
         cross = CrossEncoder(args.encoder, num_labels=1, device=args.device)

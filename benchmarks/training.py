@@ -54,16 +54,17 @@ def bare_trainer(
         "use_cpu": device == "cpu",
         "cuda_graphs": device != "cpu",
         "adversarial": 0,  # That would make each step two.
+        **dict.fromkeys(("min_auto_steps", "max_auto_steps", "min_epoch_steps", "max_epoch_steps")),
         "eval_strategy": "no",
         "save_strategy": "no",
     }
-    args = training_arguments(recipe.training | settings, folder)
+    args = training_arguments({**recipe.training, **settings}, folder)
     model, tokenizer = new_model(str(recipe.task), recipe, lexicon, records)
     return LatticeTrainer(model, tokenizer, args, records, [], OutputFolder(Path(folder), True))
 
 
 def epoch_trainer(name: str, lexicon: str | None, records: list[Any], device: str, folder: str) -> LatticeTrainer:
-    recipe = read_recipe(recipe_argument(name)).over(default_recipe("ner", False))
+    recipe = read_recipe(recipe_argument(name)).over(default_recipe("ner", "small"))
     words = load_lexicon(lexicon) if lexicon else build_lexicon(**recipe.lexicon)
     return bare_trainer(recipe, words, records, BATCH, device, folder)
 

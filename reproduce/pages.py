@@ -5,9 +5,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from hf_lattice.hub.card import render_base_card, render_card
 from hf_lattice.runtime.locating import BUNDLED
-from hf_lattice.train.card import render_card
-from hf_lattice.train.pretraining.card import render_card as render_base_card
 from reproduce.results import ROOT, Results, mean_and_spread
 from reproduce.rows import ROWS, TABLES, Row
 

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.loading import load_pipeline
     from hf_lattice.runtime.word_files import add_word_file
     from hf_lattice.tasks import get_task
-    from hf_lattice.train.splits import map_labels, parse_label_map, read_task_corpus
+    from hf_lattice.tasks.corpora import map_labels, parse_label_map, read_task_corpus
     from hf_lattice.views.task_reports import REPORTS
 
     if args.report == "-":

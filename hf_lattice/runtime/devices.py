@@ -5,11 +5,17 @@ import os
 import torch
 
 
+def default_accelerator() -> torch.device | None:
+    """Apple's MPS is untested, so it is used only where it is named."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    return None if accelerator is None or accelerator.type == "mps" else accelerator
+
+
 def choose_device(name: torch.device | str | int | None = None) -> torch.device:
     """The named device, or else a GPU if there is one. Under a launcher, each process takes the GPU of its rank."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     try:
-        device = torch.device((accelerator or "cpu") if name is None else name)
+        device = torch.device((default_accelerator() or "cpu") if name is None else name)
     except RuntimeError as error:
         raise ValueError(f"{name!r} is not a device; try cpu, cuda or cuda:1") from error
     if device.type == "cpu":

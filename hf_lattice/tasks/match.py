@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hf_lattice.corpora.readers.pair_labels import binary
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
 from hf_lattice.tasks.task import Axes, Task, Usable, default_count
@@ -51,13 +52,13 @@ class Match(Task["GMNConfig"]):
     def with_labels(
         self, labels: Sequence[Any], given: Mapping[str, Any], inherited: Mapping[str, Any]
     ) -> dict[str, Any]:
-        graded, asked = isinstance(labels[0], float), given.get("match_label")
-        if graded and asked is not None:
+        graded, requested = isinstance(labels[0], float), given.get("match_label")
+        if graded and requested is not None:
             raise InputError("--match-label names one of two labels, but these are graded")
-        names, match = (["similarity"], None) if graded else name_classes(labels, asked)
+        names, match = (["similarity"], None) if graded else name_classes(labels, requested)
         symmetric = inherited.get("symmetric", True)
         if sorted(old := list((inherited.get("id2label") or {}).values())) == sorted(names):
-            names, match = old, match if asked is not None else inherited.get("match_label") or match
+            names, match = old, match if requested is not None else inherited.get("match_label") or match
         elif symmetric and is_directional(names) and "symmetric" not in given:
             logger.info("These labels may depend on the order of the texts, so it is kept; or --set symmetric=true")
             symmetric = False
@@ -149,12 +150,18 @@ class Match(Task["GMNConfig"]):
             ("spearman", "pearson", "mse") if config.kind == "regression" else ("accuracy", "f1", "precision", "recall")
         )
 
-    def tune_threshold(self, config: GMNConfig, records: Records, predictions: Sequence[Verdict]) -> bool:
+    def tune_threshold(
+        self, pipe: GMNPipeline, records: Records, predictions: Sequence[Verdict]
+    ) -> list[Verdict] | None:
         from hf_lattice.evaluation.metrics import best_threshold
 
-        if config.kind == "binary":
-            config.threshold = best_threshold(*_binary(config, gold_labels(config, records), predictions))
-        return config.kind == "binary"
+        if (config := pipe.model.config).kind != "binary":
+            return None
+        config.threshold = best_threshold(*_binary(config, gold_labels(config, records), predictions))
+        return list(predictions)
+
+    def is_match(self, record: Mapping[str, Any]) -> bool:
+        return binary(str(record["label"])) == 1
 
     def match_labels(self, config: GMNConfig, records: Records) -> tuple[Any, Any] | None:
         if (match := match_index(config)) is None:
@@ -178,10 +185,12 @@ class Match(Task["GMNConfig"]):
     def teacher_inputs(
         self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable
     ) -> list[dict[str, Any]]:
-        from hf_lattice.tasks.match_augmentation import pair_texts
+        from hf_lattice.tasks.match_mining import PairMiner
 
-        pool = list(dict.fromkeys([*self.texts(gold), *texts]))
-        made = pair_texts(pool, _pairs(gold), default_count(gold) + len(texts) if count is None else count)
+        miner = PairMiner([*self.texts(gold), *texts], _pairs(gold))
+        count = default_count(gold) + len(texts) if count is None else count
+        # Random pairs are nearly all unrelated and teach little, so they are few.
+        made = [*miner.near(count - count // 10, partner_share=0.45), *miner.random(count // 10)]
         return [*map(dict, gold), *({"text_a": a, "text_b": b} for a, b in made if usable(a, b))]
 
     def teacher_labelled(

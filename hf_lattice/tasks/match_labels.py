@@ -30,18 +30,18 @@ def match_index(config: GMNConfig) -> int | None:
 
 def name_classes(labels: Sequence[Any], match_label: Any) -> tuple[list[str], str | None]:
     """The classes' names and that of the match. `match_label` is the user's word for it, if any."""
-    numbered, asked = not isinstance(labels[0], str), None if match_label is None else str(match_label)
+    numbered, requested = not isinstance(labels[0], str), None if match_label is None else str(match_label)
     names = [str(label) for label in labels]
     if numbered and names == ["0", "1"]:
-        if asked is None or binary(asked) == 1:
+        if requested is None or binary(requested) == 1:
             return ["different", "same"], "same"
-        asked = "0" if binary(asked) == 0 else asked
-    if asked is None:
+        requested = "0" if binary(requested) == 0 else requested
+    if requested is None:
         index = match_among(names)
         return names, None if index is None else names[index]
-    if len(names) != 2 or asked not in names:
-        raise InputError(f"--match-label names one of two labels, but it is {asked!r} and the labels are {names}")
-    return names, asked
+    if len(names) != 2 or requested not in names:
+        raise InputError(f"--match-label names one of two labels, but it is {requested!r} and the labels are {names}")
+    return names, requested
 
 
 def is_directional(names: Sequence[str]) -> bool:
@@ -53,19 +53,19 @@ def gold_labels(config: GMNConfig, records: Records) -> list[Any]:
     """The pairs' labels as the model numbers them. A class that the model lacks gets a number of its own."""
     labels = [record["label"] for record in records]
     if config.kind == "regression":
-        if strange := [label for label in labels if isinstance(label, str)]:
-            raise InputError(f"the model gives graded similarity, but a label is {strange[0]!r}; see --label-type")
+        if unknown := [label for label in labels if isinstance(label, str)]:
+            raise InputError(f"the model gives graded similarity, but a label is {unknown[0]!r}; see --label-type")
         return labels
     known, match = dict(config.label2id), match_index(config)
-    strange = sorted({str(label) for label in labels} - set(known))
+    unknown = sorted({str(label) for label in labels} - set(known))
     if config.kind == "classes":
-        known |= {label: index for index, label in enumerate(strange, config.num_labels)}
-    elif match is not None and (theirs := match_among(strange)) is not None:
-        known |= {strange[theirs]: match, strange[1 - theirs]: 1 - match}
-    elif match is not None and set(strange) <= {"0", "1"}:
+        known |= {label: index for index, label in enumerate(unknown, config.num_labels)}
+    elif match is not None and (theirs := match_among(unknown)) is not None:
+        known |= {unknown[theirs]: match, unknown[1 - theirs]: 1 - match}
+    elif match is not None and set(unknown) <= {"0", "1"}:
         known = {"1": match, "0": 1 - match} | known
-    elif strange:
+    elif unknown:
         raise InputError(
-            f"the model knows the labels {list(known)}, but the corpus has {strange[0]!r}; see --label-map"
+            f"the model knows the labels {list(known)}, but the corpus has {unknown[0]!r}; see --label-map"
         )
     return [known[str(label)] for label in labels]

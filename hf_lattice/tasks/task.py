@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -21,6 +23,11 @@ Axes = dict[int, Sequence[Hashable]]
 """For some axes of a weight, a name for each index."""
 Usable = Callable[..., bool]
 """Whether a record with the given texts may be trained on."""
+
+
+def text_key(text: str) -> str:
+    """Equal for two texts that differ only in spaces, punctuation, case and width."""
+    return re.sub(r"\W+", "", unicodedata.normalize("NFKC", text).casefold()) or text.strip()
 
 
 def default_count(gold: Records) -> int:
@@ -126,8 +133,15 @@ class Task(ABC, Generic[Config]):
     def main_metric(self, config: Config) -> str:
         return self.metrics(config)[0]
 
-    def tune_threshold(self, config: Config, records: Records, predictions: Sequence[Any]) -> bool:
-        """Sets the config's threshold to the best for these records. False if the model has none."""
+    def tune_threshold(self, pipe: Pipeline, records: Records, predictions: Sequence[Any]) -> list[Any] | None:
+        """Sets the config's threshold to the best for these records, and gives their predictions under it.
+
+        None if the model has no threshold.
+        """
+        return None
+
+    def is_match(self, record: Mapping[str, Any]) -> bool:
+        """Whether the record's label plainly says that its texts mean the same."""
         return False
 
     def match_labels(self, config: Config, records: Records) -> tuple[Any, Any] | None:

@@ -1,6 +1,6 @@
 """Starting from the pretrained base: a CGN checkpoint whose lexicon, word tables and encoder serve both tasks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hf_lattice.io.errors import InputError
@@ -32,17 +32,16 @@ def from_base(
         base: Another base, such as the output of `hf-lattice pretrain`.
         settings: Fields of the model's config.
     """
-    own = get_task(task)
-    recipe = Recipe(model=settings)
-    check_settings(own.name, recipe)
-    labels, files = own.parse_labels(labels), ModelFiles(base or locating.BUNDLED / BASE)
+    task, recipe = get_task(task).name, Recipe(model=settings)
+    check_settings(task, recipe)
+    labels, files = get_task(task).parse_labels(labels), ModelFiles(base or locating.BUNDLED / BASE)
     if not can_be_base(files):
         raise InputError("is not a base, which is a CGN checkpoint with the BiLSTM encoder", files.name)
-    if reason := misfit(own.name, recipe, config_of(files)):
+    if reason := mismatch(task, recipe, config_of(files)):
         raise InputError(f"{reason} does not fit the base")
     model, tokenizer = load_checkpoint(files.name)
-    recipe = recipe.over(default_recipe(own.name, "base"))
-    return transfer(own.name, model, tokenizer, recipe, None, labels, texts, as_base=True)
+    recipe = recipe.over(default_recipe(task, "base"))
+    return transfer(task, model, tokenizer, recipe, None, labels, texts, as_base=True)
 
 
 def can_be_base(files: ModelFiles) -> bool:
@@ -55,13 +54,13 @@ def config_of(files: ModelFiles) -> LatticeConfig:
     return config
 
 
-def misfit(task: str, recipe: Recipe, base: LatticeConfig | None = None) -> str | None:
-    """The first setting that rules the base out, if any. The model's settings are checked only given its config."""
+def mismatch(task: str, recipe: Recipe, base: LatticeConfig | None) -> str | None:
+    """The first setting that rules a start out, if any. Only a base, whose config is given, fixes the sizes."""
     if recipe.encoder is not None:
         return "another encoder"
-    if recipe.lexicon:
-        return "another lexicon"
+    if base is None:
+        return None
     if name := next((name for name, value in recipe.tokenizer.items() if value), None):
         return f"tokenizer.{name}"
-    fixed: Mapping[str, Any] = {} if base is None else get_task(task).fixed_by_base(base)
+    fixed = get_task(task).fixed_by_base(base)
     return next((f"{name}={value}" for name, value in recipe.model.items() if fixed.get(name, value) != value), None)

@@ -4,29 +4,40 @@ While a run lasts, the folder holds `checkpoints/`, with a lock, the run's ident
 checkpoint counts only once it has its completion marker, which is written last; older ones are removed after that.
 """
 
+import hashlib
+import json
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from accelerate.utils import get_int_from_env
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_lattice.hub.pushing import belongs_to_a_model
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.output import atomic_folder, atomic_path
+from hf_lattice.io.quiet_loading import quiet_loading
 
 _COMPLETE = "complete"
 _IDENTITY = "run-identity"
-_LAYOUT = "2:"  # Begins the identity. Raise it when older runs can no longer be resumed.
 _RANKS = ["RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK"]
 
 
-def _flush(folder: Path) -> None:
-    for path in folder.iterdir():
-        if path.is_file():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
+def checksum(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def outside(cache: Path, *models: str | Path | None) -> Path:
+    """A cache holds the user's text, so it must lie in no model's folder, with which it would be shared."""
+    for model in filter(None, models):
+        if cache.resolve().is_relative_to(Path(model).resolve()):
+            raise InputError(f"holds your text, so it cannot lie in the model's folder {model}; name another", cache)
+    return cache
 
 
 def _remove(folder: Path) -> None:
@@ -34,10 +45,11 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def write_or_explain(folder: Path, write: Callable[[], None]) -> None:
-    """Runs `write`. If the disk refuses, what was begun is removed and the error says that the run can go on."""
+@contextmanager
+def explaining_failure(folder: Path) -> Iterator[None]:
+    """If the disk refuses, what was begun is removed and the error says that the run can go on."""
     try:
-        write()
+        yield
     except (OSError, SafetensorError, RuntimeError) as error:  # torch.save reports a full disk as a RuntimeError.
         _remove(folder)
         raise OSError(
@@ -61,10 +73,12 @@ class Checkpoints:
     def latest(self) -> Path | None:
         return next(map(self.at, self._newest_first()), None)
 
-    def mark_complete(self, step: int, best_step: int | None, limit: int) -> None:
-        """Then keeps the newest, the best, and the most recent others up to `limit` in all."""
-        _flush(self.at(step))
-        (self.at(step) / _COMPLETE).touch()
+    def mark_complete(self, step: int, best_step: int | None, limit: int, seconds: float) -> None:
+        """Notes the run's `seconds`. Keeps the newest, the best, and the most recent others up to `limit` in all."""
+        for path in self.at(step).iterdir():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        (self.at(step) / _COMPLETE).write_text(str(seconds))
         kept = {step, best_step or step}
         others = [other for other in self._newest_first() if other not in kept]
         for other in others[max(0, limit - len(kept)) :]:
@@ -82,6 +96,7 @@ class OutputFolder:
         self.path, self.overwrite, self.work = path, overwrite, path / "checkpoints"
         self._stages, self._lock = self.work / "stages", FileLock(self.work / "lock", blocking=False)
         self._created = [folder for folder in self.work.parents if not folder.exists()]
+        self._started, self._earlier = time.monotonic(), 0.0
         if path.exists() and not path.is_dir():
             raise InputError("is a file, and the output must be a folder", path)
 
@@ -114,43 +129,45 @@ class OutputFolder:
         (self._stages / name).mkdir(parents=True, exist_ok=True)
         return self._stages / name
 
+    def seconds(self) -> float:
+        """How long the run has taken, with its earlier starts up to their last checkpoint."""
+        return self._earlier + time.monotonic() - self._started
+
     def check(self, identity: str) -> None:
-        found = self._identity()
-        if found in (None, _LAYOUT + identity) or self.overwrite:
-            return
-        cause, remedy = "with other data or settings", "repeat its command to resume it"
-        if not str(found).startswith(_LAYOUT):
-            cause, remedy = "of another version of hf-lattice", "finish it with that version"
-        raise InputError(f"holds an unfinished run {cause}; {remedy}, or pass --overwrite to start anew", self.path)
+        if self._identity() == identity:
+            markers = (folder / _COMPLETE for folder in self._checkpoints())
+            self._earlier = max((float(file.read_text() or 0) for file in markers if file.exists()), default=0.0)
+        elif self._identity() is not None and not self.overwrite:
+            raise InputError(
+                "holds an unfinished run with other data or settings, or of another version of hf-lattice; repeat "
+                "its command to resume it, or pass --overwrite to start anew",
+                self.path,
+            )
 
     def begin(self, identity: str) -> None:
         """Clears away all but the complete checkpoints of this very run."""
-        if self._identity() != _LAYOUT + identity:
+        if self._identity() != identity:
             self._clear()
         for folder in self._checkpoints():
             if not (folder / _COMPLETE).exists():
                 _remove(folder)
         self.work.mkdir(parents=True, exist_ok=True)
-        (self.work / f"{_IDENTITY}.new").write_text(_LAYOUT + identity)
-        (self.work / f"{_IDENTITY}.new").replace(self.work / _IDENTITY)
+        with atomic_path(self.work / _IDENTITY) as file:
+            file.write_text(identity)
 
-    def finish(self, write: Callable[[Path], None]) -> None:
-        """Has the model written aside, and moves it into place with its config last."""
-        staging = self.work / "final"
-        _remove(staging)
-        staging.mkdir()
-        write_or_explain(staging, lambda: write(staging))
-        _flush(staging)
-        (self.path / "config.json").unlink(missing_ok=True)
-        files = sorted(staging.iterdir(), key=lambda file: file.name == "config.json")
-        for file in files:
-            with suppress(PermissionError):  # Some mounts have no modes.
-                file.chmod(staging.stat().st_mode & 0o666)  # By the umask; safetensors writes for the owner alone.
-            file.replace(self.path / file.name)
+    def finish(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, texts: Mapping[str, str]) -> None:
+        """Puts the model in place of the one before, with further files by name."""
+        with atomic_folder(self.path) as staging, explaining_failure(staging), quiet_loading():
+            model.save_pretrained(staging)
+            tokenizer.save_pretrained(staging)
+            for name, text in texts.items():
+                (staging / name).write_text(text, "utf-8")
+            written = os.listdir(staging)
+        for name in filter(belongs_to_a_model, set(os.listdir(self.path)).difference(written)):
+            (self.path / name).unlink()
         # The identity goes last, so that a kill in here leaves a run that can be repeated.
         self._clear()
         (self.work / _IDENTITY).unlink()
-        staging.rmdir()
 
     def _refuse_if_occupied(self) -> None:
         unfinished = (self.work / _IDENTITY).exists()
@@ -169,7 +186,8 @@ class OutputFolder:
     def _clear(self) -> None:
         for folder in self._checkpoints():
             _remove(folder)
-        shutil.rmtree(self._stages, ignore_errors=True)
+        for folder in (self._stages, *self.path.glob(".*.partial")):  # The second is left by a kill in `finish`.
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _identity(self) -> str | None:
         file = self.work / _IDENTITY

@@ -12,10 +12,10 @@ from hf_lattice.corpora.faq import is_faq, read_faq
 from hf_lattice.corpora.faq_entries import Entry
 from hf_lattice.corpora.faq_groups import LabelledQueries
 from hf_lattice.io.errors import InputError
-from hf_lattice.search.word_table import bundled_table
 from hf_lattice.tasks import get_task
-from hf_lattice.train.faq_pairs import PairMaker
-from hf_lattice.train.job import Job
+from hf_lattice.tasks.task import text_key
+from hf_lattice.train.faq_pairs import make_pairs
+from hf_lattice.train.plan import Job
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def load_faq(job: Job, dev_share: float) -> Faq | None:
 def read_faq_splits(train: Any, dev: Any, test: Any, options: Mapping[str, Any], dev_share: float) -> Faq | None:
     """None unless the training files are FAQs. Each split is a path, a list of them, or None.
 
-    Without `dev`, a share of the phrasings is held out, so no text of dev is in a training pair.
+    Without `dev`, a share of the entries is held out.
     """
     given = {name: options[name] for name in _OPTIONS if options.get(name) is not None}
     if forced := given.get("format") == "faq":
@@ -61,17 +61,22 @@ def read_faq_splits(train: Any, dev: Any, test: Any, options: Mapping[str, Any],
     read = {name: [entry for file in own for entry in read_faq(file, **given)] for name, own in files.items() if own}
     groups, positions = _merge(read.pop("train"))
     queries = {name: _queries(entries, groups, positions, files[name][0]) for name, entries in read.items()}
+    held: dict[int, list[str]] = {}
     if "dev" not in queries and dev_share:
-        groups, queries["dev"] = _hold_out(groups, dev_share)
-    if len(groups) < 2 or max(map(len, groups)) < 2 or not queries.get("dev", True):
+        groups, queries["dev"], held = _hold_out(groups, dev_share)
+    trained = [group for position, group in enumerate(groups) if position not in held]
+    if len(trained) < 2 or max(map(len, trained)) < 2 or not queries.get("dev", True):
         raise InputError(
             "training needs two or more entries, and similar questions for some, enough to hold one out for dev; "
             "`hf-lattice index` searches a FAQ without training",
             files["train"][0],
         )
-    maker = PairMaker(groups)
-    pairs = {"train": maker.training_pairs()} | {name: maker.query_pairs(own) for name, own in queries.items()}
-    logger.info("Made %d pairs of %d phrasings of %d entries", len(pairs["train"]), sum(map(len, groups)), len(groups))
+    pairs = {"train": make_pairs(trained)} | {name: make_pairs(groups, own) for name, own in queries.items()}
+    if held:
+        pairs["dev"] = make_pairs(list(held.values()))
+    logger.info(
+        "Made %d pairs of %d phrasings of %d entries", len(pairs["train"]), sum(map(len, trained)), len(trained)
+    )
     splits = {name: Corpus("match", "faq", pairs[name]) for name in files if name in pairs}
     return Faq(splits, {name: LabelledQueries(groups, own) for name, own in queries.items()})
 
@@ -103,29 +108,39 @@ def _merge(entries: Sequence[Entry]) -> tuple[list[list[str]], dict[tuple[str, s
 def _queries(
     entries: Sequence[Entry], groups: Sequence[Sequence[str]], positions: Mapping[tuple[str, str], int], file: Any
 ) -> list[tuple[str, int]]:
-    trained, queries, strangers, seen = {text for group in groups for text in group}, [], 0, 0
+    trained, queries, out_of_scope, seen = {text for group in groups for text in group}, [], 0, 0
     for entry in entries:
         position = next((positions[key] for key in _keys(entry) if key in positions), None)
         if position is None:
-            strangers += len(entry.texts)
+            out_of_scope += len(entry.texts)
         else:
             queries += [(text, position) for text in entry.texts if text not in trained]
             seen += sum(text in trained for text in entry.texts)
     if not queries:
         raise InputError("has no new phrasing of an entry of the training FAQ, by intent, answer or question", file)
-    if strangers or seen:
+    if out_of_scope or seen:
         message = "%s: texts left out: %d of entries that the training FAQ lacks, and %d that it has already"
-        logger.warning(message, os.fspath(file), strangers, seen)
+        logger.warning(message, os.fspath(file), out_of_scope, seen)
     return queries
 
 
-def _hold_out(groups: Sequence[Sequence[str]], share: float) -> tuple[list[list[str]], list[tuple[str, int]]]:
-    """A standard question stays, and so does a text that has a copy, which would be in training."""
-    normalise = bundled_table().normalise
-    counts = Counter(normalise(text) for group in groups for text in group)
-    spare = [(text, at) for at, group in enumerate(groups) for text in group[1:] if counts[normalise(text)] == 1]
-    count = min(max(1, round(share * sum(map(len, groups)))), len(spare) // 2, _MAX_HELD_OUT)
-    held = random.Random(0).sample(spare, count)
-    texts = {text for text, _ in held}
-    logger.info("No dev set was given: %d phrasings are held out", count)
-    return [[text for text in group if text not in texts] for group in groups], held
+def _hold_out(
+    groups: Sequence[list[str]], share: float
+) -> tuple[list[list[str]], list[tuple[str, int]], dict[int, list[str]]]:
+    """The phrasings to index, dev's queries, and the entries that are held out whole, of which half is asked.
+
+    A FAQ with too few entries to spare two gives up phrasings instead. A text that has a copy always stays.
+    """
+    counts, generator = Counter(text_key(text) for group in groups for text in group), random.Random(0)
+    spare = [at for at, group in enumerate(groups) if group[1:] and all(counts[text_key(text)] == 1 for text in group)]
+    if (count := min(round(share * len(spare)), len(spare) - 2, _MAX_HELD_OUT // 4)) >= 2:
+        held = {at: groups[at] for at in generator.sample(spare, count)}
+        queries = [(text, at) for at, group in held.items() for text in group[len(group) // 2 :]]
+        logger.info("No dev set was given: %d of %d entries are held out", count, len(groups))
+    else:
+        single = [(text, at) for at, group in enumerate(groups) for text in group[1:] if counts[text_key(text)] == 1]
+        count = min(max(1, round(share * counts.total())), len(single) // 2, _MAX_HELD_OUT)
+        held, queries = {}, generator.sample(single, count)
+        logger.info("No dev set was given, and the entries are few: %d phrasings are held out", count)
+    texts = {text for text, _ in queries}
+    return [[text for text in group if text not in texts] for group in groups], queries, held

@@ -1,18 +1,59 @@
-"""Which fields of `TrainingArguments` work here, and why the others are refused.
+"""The training settings: this package's own, those of `TrainingArguments` that work here, and why the rest do not.
 
-A field in neither list, as a newer transformers may bring, keeps its default and cannot be set.
+A field in neither list, as a newer transformers may bring, keeps its default and cannot be set. `--help` is made from
+this module, so it imports nothing heavy.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from transformers import TrainingArguments
-
 from hf_lattice.io.errors import InputError
 from hf_lattice.train.recipe import require_known
+
+
+def _flag(default: Any, text: str) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass
+class Options:
+    encoder_learning_rate: float | None = _flag(None, "for the encoder or the pretrained layers, if not the others'")
+    frozen_layers: int = _flag(0, "freeze a BERT-like encoder's embeddings and this many of its lower layers")
+    adversarial: float = _flag(0.0, "FGM's epsilon, relative to the embeddings' norm; each step takes two passes")
+    average_weights: bool = _flag(False, "score and keep an average of the weights over the last sixth of the run")
+    cuda_graphs: bool = _flag(False, "on one GPU, record a step for each shape of batch and replay it")
+    epoch_decay: float | None = _flag(None, "multiply the rates by this after each epoch, in place of a schedule")
+    min_auto_steps: int | None = _flag(None, "add epochs until the run has this many steps; --epochs turns it off")
+    max_auto_steps: int | None = _flag(None, "drop epochs, but for one, until the run has at most this many steps")
+    min_epoch_steps: int | None = _flag(None, "halve the default batch size, down to 4, until an epoch has this many")
+    max_epoch_steps: int | None = _flag(None, "double the default batch size, once, if an epoch has more steps")
+    patience: int = _flag(0, "stop after this many evaluations with no gain; 0 never stops")
+    dev_share: float = _flag(0.1, "the share of train held out when no dev set is given; 0 holds out none")
+    min_dev_records: int = _flag(100, "a smaller dev set neither chooses the checkpoint nor stops the run")
+    tune_threshold: bool = _flag(False, "choose the model's threshold on dev, and save it")
+    swap_pairs: bool = _flag(False, "swap the texts of half the pairs, anew in each epoch")
+    random_negatives: float = _flag(0.0, "add this share of pairs of unrelated texts, drawn at random")
+    hard_negatives: float = _flag(0.0, "add this share of pairs of unrelated texts that look alike")
+    train_limit: int | None = _flag(None, "use a fixed random draw of this many training records")
+    dev_limit: int | None = _flag(None, "use a fixed random draw of this many dev records")
+
+
+@dataclass(frozen=True)
+class DistillationSettings:
+    made_records: int | None = _flag(None, "how many to make for the teacher (8 for each of the corpus's, to 50,000)")
+    min_confidence: float = _flag(0.0, "the teacher's entities that score lower are left unknown (0)")
+    gold_copies: int = _flag(2, "how often the corpus is added to the teacher's records (2; for match 0)")
+    gold_epochs: float = _flag(2.0, "the finish on the corpus alone; 0 leaves it out (2; for match 1)")
+    gold_rate_factor: float = _flag(0.25, "the finish's learning rates, as a share of those before (0.25)")
+
+    @classmethod
+    def checked(cls, settings: Mapping[str, Any]) -> "DistillationSettings":
+        require_known("distillation", settings, list(hints := get_type_hints(cls)))
+        return cls(**{name: _checked_value(name, value, hints[name]) for name, value in settings.items()})
+
 
 _SUPPORTED = """
     per_device_train_batch_size num_train_epochs max_steps gradient_accumulation_steps
@@ -70,18 +111,17 @@ _POSITIVE = """
     per_device_train_batch_size per_device_eval_batch_size gradient_accumulation_steps num_train_epochs epoch_decay
     min_auto_steps max_auto_steps min_epoch_steps max_epoch_steps save_total_limit
 """
-_SHARES = ("dev_share", "label_smoothing_factor", "adam_beta1", "adam_beta2")
+_SHARES = ("dev_share", "label_smoothing_factor", "adam_beta1", "adam_beta2", "min_confidence")
 _UNSET_IF_NEGATIVE = ("max_steps", "local_rank")
 
 
-def checked_settings(settings: Mapping[str, Any], arguments: type[TrainingArguments]) -> dict[str, Any]:
+def checked_settings(settings: Mapping[str, Any], arguments: type[Options]) -> dict[str, Any]:
     """The settings as fields of `arguments`, from flags and recipes alike. Raises for any that would not work."""
     known = {item.name: item for item in fields(arguments) if item.init}
     require_known("training", settings, list(known))
-    stock, hints = {item.name for item in fields(TrainingArguments)}, get_type_hints(arguments)
-    checked = {}
+    custom, hints, checked = {item.name for item in fields(Options)}, get_type_hints(arguments), {}
     for name, value in settings.items():
-        if name in SUPPORTED or name not in stock:
+        if name in SUPPORTED or name in custom:
             checked[name] = _checked_value(name, value, hints[name])
         elif value != _IN_EFFECT.get(name, _default(known[name])):
             reason = REFUSED.get(name, "hf-lattice has not been tested with this field of transformers")
@@ -131,9 +171,6 @@ def _check_together(settings: Mapping[str, Any]) -> None:
             raise InputError(f"{name} has no effect with the optimiser {optimizer}")
     if settings.get("epoch_decay") and settings.get("lr_scheduler_type", "constant") != "constant":
         raise InputError("epoch_decay is a schedule of its own, so it cannot go with lr_scheduler_type")
-    if settings.get("lr_scheduler_kwargs") and settings.get("lr_scheduler_type", "linear") in (
-        "linear",
-        "constant",
-        "constant_with_warmup",
-    ):
+    scheduler = settings.get("lr_scheduler_type", "linear")
+    if settings.get("lr_scheduler_kwargs") and scheduler in ("linear", "constant", "constant_with_warmup"):
         raise InputError("lr_scheduler_kwargs has no effect with a linear or constant schedule; see lr_scheduler_type")

@@ -1,15 +1,79 @@
-"""Keeping dev and test text out of what is added to a training corpus."""
+"""Holding out a dev set, and keeping the text of dev and test out of training."""
 
+import logging
+import random
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.corpora.faq_groups import join_pairs
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import text_key
 
+logger = logging.getLogger(__name__)
+
+_MAX_HELD_OUT = 5000
 _SENTENCE_END = re.compile(r"[。！？!?；;\n]")
 _MIN_SENTENCE = 10  # Shorter ones, such as greetings, recur in unrelated texts.
+
+Ends = tuple[str, str]
+"""The keys of a pair's two texts, or twice that of a record's only text."""
+
+
+def hold_out(corpus: Corpus, share: float) -> Corpus:
+    """About `share` of the records, by a draw that is the same for any seed. Those that share a text go together."""
+    records, ends, groups = corpus.records, _ends(corpus), defaultdict(list)
+    count = min(max(1, round(len(records) * share)), _MAX_HELD_OUT)
+    for index, (group, _) in enumerate(_grouped(ends, ends)):
+        groups[group].append(index)
+    small = [group for group in groups.values() if len(group) <= min(2 * count, len(records) // 2)]
+    if 2 * (total := sum(map(len, small))) >= count:
+        wanted = min(max(1, round(len(small) * count / total)), len(small), len(groups) - 1)
+        held = [index for group in random.Random(0).sample(small, wanted) for index in group]
+    else:
+        is_match = get_task(corpus.task).is_match
+        held = _cut_out(_grouped(ends, [own for own, row in zip(ends, records, strict=True) if is_match(row)]), count)
+    logger.info("No dev set was given: %d of %d training records are held out", len(held), len(records))
+    return replace(corpus, records=[records[index] for index in sorted(held)], problems=[])
+
+
+def without_texts_of(dev: Corpus, train: Corpus) -> Corpus:
+    held = {key for ends in _ends(dev) for key in ends}
+    records = [record for record, ends in zip(train.records, _ends(train), strict=True) if held.isdisjoint(ends)]
+    if count := len(train.records) - len(records) - len(dev.records):
+        logger.warning("%d more records share a text with those, and are left out; --dev-share 0 trains on all", count)
+    return replace(train, records=records)
+
+
+def _ends(corpus: Corpus) -> list[Ends]:
+    names = get_task(corpus.task).text_keys
+    return [(text_key(record[names[0]]), text_key(record[names[-1]])) for record in corpus.records]
+
+
+def _grouped(ends: Sequence[Ends], links: Sequence[Ends]) -> list[Ends]:
+    """With one key for all the texts that a chain of `links` joins."""
+    first = {key: group[0] for group in join_pairs(links) for key in group}
+    return [(first.get(a, a), first.get(b, b)) for a, b in ends]
+
+
+def _cut_out(ends: Sequence[Ends], count: int) -> list[int]:
+    """For pairs that all hang together: those within some groups, taken breadth first so that few pairs lead out."""
+    pairs_of = defaultdict(list)
+    for index, own in enumerate(ends):
+        for group in dict.fromkeys(own):
+            pairs_of[group].append(index)
+    queue, held, touched = deque(random.Random(0).sample(list(pairs_of), len(pairs_of))), set(), set[int]()
+    while queue and len(touched) < count:
+        seeds = deque([queue.popleft()])
+        while seeds and len(touched) < count:
+            if (group := seeds.popleft()) not in held and len(pairs_of[group]) <= count:
+                held.add(group)
+                touched.update(pairs_of[group])
+                seeds.extend(other for index in pairs_of[group] for other in ends[index])
+    return [index for index in touched if held.issuperset(ends[index])]
 
 
 class HeldOut:
@@ -21,7 +85,7 @@ class HeldOut:
 
     def allows(self, *texts: str) -> bool:
         """Whether a record with these texts may be trained on: it is not held out, nor is any of its sentences."""
-        return self._keys.isdisjoint(_keys(texts)) and frozenset(map(_key, texts)) not in self._records
+        return self._keys.isdisjoint(_keys(texts)) and frozenset(map(text_key, texts)) not in self._records
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -29,16 +93,12 @@ class HeldOut:
 
     @cached_property
     def _records(self) -> set[frozenset[str]]:
-        return {frozenset(map(_key, self._task.texts([record]))) for record in self._held}
-
-
-def _key(text: str) -> str:
-    return re.sub(r"\W+", "", unicodedata.normalize("NFKC", text).casefold()) or text
+        return {frozenset(map(text_key, self._task.texts([record]))) for record in self._held}
 
 
 def _keys(texts: Iterable[str]) -> set[str]:
     keys = set()
     for text in texts:
-        keys.add(_key(text))
-        keys.update(key for key in map(_key, _SENTENCE_END.split(text)) if len(key) >= _MIN_SENTENCE)
+        keys.add(text_key(text))
+        keys.update(key for key in map(text_key, _SENTENCE_END.split(text)) if len(key) >= _MIN_SENTENCE)
     return keys

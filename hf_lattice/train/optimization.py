@@ -1,6 +1,7 @@
-"""The optimiser and its groups of weights."""
+"""Which weights are trained, and at what rate."""
 
 import torch
+from torch import nn
 from transformers import Trainer
 
 from hf_lattice.io.errors import InputError
@@ -19,8 +20,8 @@ def build_optimizer(
     covered = _PRETRAINED_MODULES if pretrained and model.config.encoder_config is None else ("encoder",)
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, parameter in model.named_parameters():
-        own = args.encoder_learning_rate if name.partition(".")[0] in covered else None
-        rate = args.learning_rate if own is None else own
+        custom = args.encoder_learning_rate if name.partition(".")[0] in covered else None
+        rate = args.learning_rate if custom is None else custom
         groups.setdefault((rate, args.weight_decay if parameter.dim() > 1 else 0.0), []).append(parameter)
     cls, options = Trainer.get_optimizer_cls_and_kwargs(args, model)
     for option in filter(None, (args.optim_args or "").split(",")):  # transformers skips those that it does not know.
@@ -30,3 +31,20 @@ def build_optimizer(
     listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     optimizer: torch.optim.Optimizer = cls(listed, **options)
     return optimizer
+
+
+def freeze_lower_layers(model: LatticePreTrainedModel, count: int) -> None:
+    """Freezes the encoder's first `count` layers and all that comes before them, such as its embeddings."""
+    if model.config.encoder_config is None:
+        raise InputError("frozen_layers needs a pretrained encoder; see --encoder")
+    depth = model.encoder.config.num_hidden_layers
+    stacks = [part for part in model.encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+    if not stacks:
+        raise InputError("frozen_layers cannot be used with this encoder, whose layers share their weights")
+    if not 0 < count <= depth:
+        raise InputError(f"frozen_layers must be from 0 to the encoder's {depth} layers, not {count}")
+    *_, last = stacks[0][count - 1].parameters()
+    for parameter in model.encoder.parameters():
+        parameter.requires_grad_(False)
+        if parameter is last:
+            break

@@ -1,35 +1,28 @@
 """The `run` part of `metrics.json`: what a result was measured on, with nothing private in it."""
 
-import hashlib
 import json
 import platform
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
-from huggingface_hub import metadata_load
-from transformers import TrainerState
-from transformers.utils import cached_file
+from transformers import Pipeline, TrainerState
 
 from hf_lattice import __version__
 from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.hub.card import license_of
+from hf_lattice.hub.privacy import public_name, public_run
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.text_lexicon import Lexicon
-from hf_lattice.runtime.locating import locate
+from hf_lattice.runtime import locating
 from hf_lattice.tasks import get_task
 from hf_lattice.train.arguments import LatticeTrainingArguments
-from hf_lattice.train.card import inherited_license
-from hf_lattice.train.job import Job
-from hf_lattice.train.privacy import public_name, public_run
-from hf_lattice.train.recipe import Recipe
+from hf_lattice.train.checkpointing import checksum
+from hf_lattice.train.plan import Plan
 from hf_lattice.train.schedule import examples_per_step
-from hf_lattice.train.splits import checksum
 
 
 def processor() -> str:
@@ -39,43 +32,46 @@ def processor() -> str:
 
 
 def describe_inputs(
-    job: Job, recipe: Recipe, splits: Mapping[str, Corpus], config: LatticeConfig, lexicon: Lexicon
+    plan: Plan, splits: Mapping[str, Corpus], config: LatticeConfig, lexicon: Lexicon
 ) -> dict[str, Any]:
-    encoder = public_name(recipe.encoder)
-    data: dict[str, dict[str, Any]] = {
-        name: {"records": len(own.records), "checksum": checksum(own)} for name, own in splits.items()
-    }
-    for name, facts in data.items():
-        source = getattr(job, name)
-        facts["source"] = public_name(job.dataset if source is None else source)
+    job, start, encoder, data = plan.job, plan.start, public_name(plan.recipe.encoder), {}
+    for name, split in splits.items():
+        source = public_name(getattr(job, name) or job.dataset)
+        # The checksum is of the records, so that it does not depend on the file's format or encoding.
+        data[name] = {"records": len(split.records), "checksum": checksum(split.records), "source": source}
     if "dev" in data and job.dev is None and job.dataset is None:
         data["dev"]["held_out"] = True
-    start = job.checkpoint or recipe.encoder
     run = {
         "task": job.task,
         "command": job.command,
         "recipe": public_name(job.recipe),
         "corpus": data["train"]["source"],
         "encoder": encoder,
-        "from": public_name(job.checkpoint),
-        "from_bundled": job.checkpoint is not None and locate(job.checkpoint) != str(job.checkpoint),
-        "license": license_of(str(start)) if start else {},
+        "from": start and public_name(start.name),
+        "from_bundled": start is not None and Path(start.location).parent == locating.BUNDLED,
+        "license": license_of(start.location if start else plan.recipe.encoder),
         "lexicon": {"source": lexicon.source, "words": config.num_words, "vectors": config.num_word_vectors},
         "labels": get_task(job.task).labels(config),
-        "settings": asdict(recipe) | {"encoder": encoder},
+        "settings": plan.recipe.to_dict() | {"encoder": encoder},
         "data": data,
     }
     return public_run(run)
 
 
-def run_identity(
-    inputs: Mapping[str, Any], recipe: Recipe, config: LatticeConfig, start: str | None, processes: int
-) -> str:
+def run_identity(plan: Plan, inputs: Mapping[str, Any], config: LatticeConfig, processes: int) -> str:
     """Equal for two runs when one may resume from the other's checkpoints. The test set and the Hub play no part."""
     data = {name: facts["checksum"] for name, facts in inputs["data"].items() if name != "test"}
-    training = {name: value for name, value in recipe.training.items() if not name.startswith(("hub_", "local_rank"))}
-    facts = [data, inputs.get("teacher"), asdict(recipe) | {"training": training}, config.to_dict(), start, processes]
-    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
+    training = {key: value for key, value in plan.recipe.training.items() if not key.startswith(("hub_", "local_rank"))}
+    return checksum(
+        [data, inputs.get("teacher"), plan.recipe.to_dict() | {"training": training}, config.to_dict(), processes]
+    )
+
+
+def sample(pipe: Pipeline) -> dict[str, Any]:
+    """The task's sample input and the pipeline's output for it, with scores rounded for a card."""
+    given = get_task(pipe.model.config.model_type).sample
+    output = json.loads(json.dumps(pipe(given), default=float), parse_float=lambda text: round(float(text), 4))
+    return {"input": given, "output": output}
 
 
 def describe_training(args: LatticeTrainingArguments, state: TrainerState, seconds: float) -> dict[str, Any]:
@@ -95,16 +91,3 @@ def describe_training(args: LatticeTrainingArguments, state: TrainerState, secon
         "versions": {"hf-lattice": __version__, "python": platform.python_version(), **libraries},
         "hardware": {"device": device, "threads": torch.get_num_threads(), "processes": args.world_size},
     }
-
-
-def license_of(start: str) -> dict[str, Any]:
-    """The licence fields of a model's card, or else those that it inherited itself. Empty if it names none."""
-    if locate(start) != start:  # A bundled model.
-        return inherited_license({"from": start})
-    with suppress(OSError, ValueError, yaml.YAMLError):
-        metadata = metadata_load(cached_file(start, "README.md")) or {}
-        if metadata.get("license"):
-            return {key: metadata[key] for key in ("license", "license_name", "license_link") if key in metadata}
-    with suppress(OSError, ValueError, KeyError):
-        return inherited_license(json.loads(Path(start, "metrics.json").read_bytes())["run"])
-    return {}

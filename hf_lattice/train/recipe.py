@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import yaml
@@ -15,7 +16,7 @@ _NAMES = ("task", "description", "encoder", "start")
 _SECTIONS = ("lexicon", "tokenizer", "model", "training", "distillation")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Recipe:
     """
     Args:
@@ -33,12 +34,19 @@ class Recipe:
     task: str | None = None
     description: str = ""
     encoder: str | None = None
-    lexicon: dict[str, Any] = field(default_factory=dict)
-    tokenizer: dict[str, Any] = field(default_factory=dict)
-    model: dict[str, Any] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)
+    lexicon: Mapping[str, Any] = field(default_factory=dict)
+    tokenizer: Mapping[str, Any] = field(default_factory=dict)
+    model: Mapping[str, Any] = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict)
     start: str | None = None
-    distillation: dict[str, Any] = field(default_factory=dict)
+    distillation: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in _SECTIONS:
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: dict(value) if name in _SECTIONS else value for name, value in vars(self).items()}
 
     def over(self, base: "Recipe") -> "Recipe":
         sections = {name: getattr(base, name) | getattr(self, name) for name in _SECTIONS}
@@ -77,10 +85,9 @@ def parse_settings(settings: list[str]) -> Recipe:
     return _checked(content, "--set")
 
 
-def default_recipe(task: str, kind: str | bool) -> Recipe:
-    """`kind` is "small", "encoder", "base" or "teacher". False and true stand for the first two."""
-    name = kind if isinstance(kind, str) else ("small", "encoder")[kind]
-    return read_recipe(str(RECIPES / "defaults" / f"{task}-{name}.yaml"))
+def default_recipe(task: str, kind: str) -> Recipe:
+    """`kind` is "small", "encoder", "base" or "teacher"."""
+    return read_recipe(str(RECIPES / "defaults" / f"{task}-{kind}.yaml"))
 
 
 def require_known(section: str, settings: Mapping[str, Any], known: list[str]) -> None:

@@ -1,33 +1,35 @@
-"""One training run, from corpora to a folder with the model, its card and its scores."""
+"""One training run, from a plan to a folder with the model, its card and its scores."""
 
+import json
 import logging
-import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
 
-from hf_lattice.corpora.corpus import Corpus, Records
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.inspection import corpus_warnings
+from hf_lattice.hub.card import render_card
+from hf_lattice.hub.privacy import public_name
+from hf_lattice.hub.pushing import Repo
 from hf_lattice.io.errors import InputError
-from hf_lattice.lexicon.building import build_lexicon
+from hf_lattice.lexicon.building import build_lexicon, load_lexicon
+from hf_lattice.models.text_lexicon import Lexicon
+from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.tasks import get_task
-from hf_lattice.train.arguments import LatticeTrainingArguments, training_arguments
+from hf_lattice.tasks.match_mining import negatives
+from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
 from hf_lattice.train.faq import load_faq
-from hf_lattice.train.faq_pairs import negatives
 from hf_lattice.train.faq_tuning import tune_search
 from hf_lattice.train.held_out import HeldOut
-from hf_lattice.train.hub import open_repo
-from hf_lattice.train.job import Job, asked_recipe, chosen_lexicon
-from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity
-from hf_lattice.train.saving import save_run
+from hf_lattice.train.plan import Plan
+from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity, sample
 from hf_lattice.train.setup import ModelAndTokenizer, new_model
 from hf_lattice.train.splits import limit_splits, load_splits
-from hf_lattice.train.start import Start, choose_start, with_defaults
 from hf_lattice.train.trainer import LatticeTrainer
 from hf_lattice.train.transfer import adapt
 
@@ -36,90 +38,81 @@ logger = logging.getLogger(__name__)
 Metrics = dict[str, Any]
 
 
-def run_job(job: Job, report: Callable[[Metrics], None] | None = None) -> Metrics:
-    """Trains, writes the output folder, and returns what `metrics.json` holds.
-
-    The first process gives that to `report` once the model is saved, and before it is pushed.
-    """
-    started = time.monotonic()
-    with OutputFolder(Path(job.output), job.overwrite) as folder:
-        run = _Run(job, folder)
+def run_plan(plan: Plan, report: Callable[[Metrics], None]) -> None:
+    """The first process gives `report` what `metrics.json` holds, once the model is saved and before it is pushed."""
+    with OutputFolder(Path(plan.job.output), plan.job.overwrite) as folder:
+        run = _Run(plan, folder)
         args, repo = run.args, None
         folder.check(run.identity)
-        if args.process_index == 0:  # Now, so that a wrong token is found before the training.
-            repo = open_repo(
-                job.push_to_hub, token=args.hub_token, private=args.hub_private_repo, revision=args.hub_revision
-            )
+        if plan.job.push_to_hub and args.process_index == 0:  # Now, so that a wrong token is found early.
+            repo = Repo(plan.job.push_to_hub, args.hub_token, args.hub_private_repo, args.hub_revision)
         trainer, on_dev = run.train()
         metrics = run.score(trainer, on_dev)
-        metrics["run"] = run.inputs | describe_training(trainer.args, trainer.state, time.monotonic() - started)
+        metrics["run"] = run.inputs | describe_training(trainer.args, trainer.state, folder.seconds())
         trainer.accelerator.wait_for_everyone()
         if args.process_index == 0:
-            save_run(folder, trainer.pipe, metrics, repo.name if repo else None)
+            metrics["run"]["sample"] = sample(trainer.pipe)
+            card = render_card(metrics, repo.name if repo else str(public_name(folder.path)))
+            scores = json.dumps(metrics, ensure_ascii=False, indent=2) + "\n"
+            folder.finish(run.model, run.tokenizer, {"metrics.json": scores, "README.md": card})
             logger.info("Saved the model to %s", folder.path)
-            if report:
-                report(metrics)
+            report(metrics)
         trainer.accelerator.end_training()
         if repo:
             repo.push(folder.path)
-    return metrics
 
 
 class _Run:
     """Making one reads and checks every input and builds the model, so that a mistake costs no training."""
 
-    def __init__(self, job: Job, folder: OutputFolder) -> None:
-        self.task, self.folder, asked = get_task(job.task), folder, asked_recipe(job)
-        start = choose_start(job, asked)
-        self.job = job = replace(job, checkpoint=start.name if start else None)
-        self.recipe, self.asked = with_defaults(job, asked, start), set(asked.training)
-        self.has_bert = bool(start.model.config.encoder_config if start else self.recipe.encoder)
-        self.args = args = self._arguments(self.recipe.training, self.asked)
+    def __init__(self, plan: Plan, folder: OutputFolder) -> None:
+        self.plan, self.folder, self.task = plan, folder, get_task(plan.job.task)
+        self.args = args = training_arguments(plan.recipe.training, str(folder.work), has_bert=plan.has_bert)
+        if not plan.job.push_to_hub and (args.hub_private_repo is not None or args.hub_revision):
+            raise InputError("--public, --hub-private-repo and --hub-revision need --push-to-hub REPO")
 
-        self.faq = load_faq(job, args.dev_share)
-        whole = self.faq.splits if self.faq else load_splits(job, args.dev_share)
+        self.faq = load_faq(plan.job, args.dev_share)
+        whole = self.faq.splits if self.faq else load_splits(plan.job, args.dev_share)
         self.splits = limit_splits(whole, {"train": args.train_limit, "dev": args.dev_limit})
         self.gold, self.dev = self.splits["train"].records, self.splits["dev"].records if "dev" in whole else []
         self.held_out = HeldOut(whole | {"train": self.splits["train"]})
-        self.distillation = None
-        if job.teacher:
-            self.distillation = Distillation(job, self.recipe.distillation, self.gold, self.held_out)
+        self.distillation = Distillation(plan, self.gold, self.held_out) if plan.job.teacher else None
 
-        self.model, self.tokenizer = self._build(start)
-        self._check(self.splits)
+        self.model, self.tokenizer = self._build()
+        self._check()
         self.negatives = self._negatives()
-        self.inputs = describe_inputs(job, self.recipe, self.splits, self.model.config, self.tokenizer.lexicon)
+        self.inputs = describe_inputs(plan, self.splits, self.model.config, self.tokenizer.lexicon)
         if self.negatives:
             self.inputs["added_negatives"] = len(self.negatives)
         if self.distillation:
             self.inputs["teacher"] = self.distillation.describe()
-        self.identity = run_identity(self.inputs, self.recipe, self.model.config, job.checkpoint, args.world_size)
+        self.identity = run_identity(plan, self.inputs, self.model.config, args.world_size)
 
     def train(self) -> tuple[LatticeTrainer, list[Any]]:
         """The last stage's trainer, and its predictions for dev."""
+        settings = self.plan.recipe.training
         if self.distillation is None:
-            return self._fit(self.args, [*self.gold, *self.negatives])
-        mix = [*self.distillation.mix(self.model.config, self.args), *self.negatives]
-        if not self.distillation.settings.gold_epochs:
-            return self._fit(self.args, mix)
-        trainer, on_dev = self._fit(self.args, mix, "mix")
+            return self._fit(settings, self.gold)
+        mix = self.distillation.mix(self.model.config, self.args)
+        if not self.plan.distillation.gold_epochs:
+            return self._fit(settings, mix)
+        trainer, on_dev = self._fit(settings, mix, "mix")
         self.inputs["teacher"]["mix_steps"] = trainer.state.global_step
         if self.dev:
             name = self.task.main_metric(self.model.config)
             self.inputs["teacher"][f"mix_dev_{name}"] = self.task.score(self.model.config, self.dev, on_dev)[name]
         del trainer, mix
         logger.info("Finishing on the %d records of the corpus", len(self.gold))
-        settings = self.distillation.finish_settings(self.recipe.training)
-        args = self._arguments(settings, (self.asked & settings.keys()) | {"num_train_epochs"})
-        return self._fit(args, [*self.gold, *self.negatives], is_first=False)
+        return self._fit(self.plan.finish, self.gold)
 
     def score(self, trainer: LatticeTrainer, on_dev: list[Any]) -> Metrics:
         """Chooses the thresholds on dev, and then scores dev and test."""
         task, config, metrics = self.task, self.model.config, {}
         if self.dev:
-            if trainer.args.tune_threshold and not task.tune_threshold(config, self.dev, on_dev):
-                logger.warning("tune_threshold has no effect: only a matcher with two labels has a threshold")
-            metrics["dev"] = task.score(config, self.dev, on_dev)
+            tuned = task.tune_threshold(trainer.pipe, self.dev, on_dev) if trainer.args.tune_threshold else on_dev
+            if tuned is None and "tune_threshold" in self.plan.requested:
+                logger.warning("tune_threshold has no effect: this model has no threshold to choose")
+            metrics["dev"] = task.score(config, self.dev, tuned or on_dev)
             labels = task.match_labels(config, self.dev)
             if labels and (search := tune_search(trainer.pipe, self.faq, self.dev, labels[0])):
                 metrics["search"] = search
@@ -128,22 +121,29 @@ class _Run:
             metrics["test"] = task.score(config, test, task.predict(trainer.pipe, test))
         return metrics
 
-    def _arguments(self, settings: dict[str, Any], asked: set[str]) -> LatticeTrainingArguments:
-        return training_arguments(settings, str(self.folder.work), asked=asked, pretrained_encoder=self.has_bert)
+    def _lexicon(self) -> Lexicon | None:
+        """None if neither the flags nor the recipe name one."""
+        job, recipe, encoding = self.plan.job, self.plan.recipe, self.plan.job.corpus_options.get("encoding")
+        if job.lexicon is not None:
+            return load_lexicon(job.lexicon, encoding)
+        flags = {"encoding": encoding, "encoder_bf16": recipe.training.get("bf16") is not False}
+        return build_lexicon(**flags | dict(recipe.lexicon)) if recipe.lexicon else None
 
-    def _build(self, start: Start | None) -> ModelAndTokenizer:
+    def _build(self) -> ModelAndTokenizer:
+        name, recipe, start = self.task.name, self.plan.recipe, self.plan.start
         with self.args.main_process_first(desc="building the lexicon"):
-            lexicon = chosen_lexicon(self.job, self.recipe)
+            lexicon = self._lexicon()
+        old = load_checkpoint(start.location, None if start.is_base else name) if start else None
         set_seed(self.args.seed)
-        name, texts = self.task.name, self.distillation.texts() if self.distillation else ()
-        if start is None:
-            return new_model(name, self.recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
-        return adapt(name, start.model, start.tokenizer, self.recipe, lexicon, self.gold, texts, start.is_base)
+        texts = self.distillation.texts() if self.distillation else ()
+        if start and old:
+            return adapt(name, *old, recipe, lexicon, self.gold, texts, start.is_base)
+        return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
 
     def _negatives(self) -> list[dict[str, Any]]:
         shares = self.args.random_negatives, self.args.hard_negatives
         labels = self.task.match_labels(self.model.config, self.gold)
-        by_default = self.asked.isdisjoint({"random_negatives", "hard_negatives"})
+        by_default = self.plan.requested.isdisjoint({"random_negatives", "hard_negatives"})
         if not any(shares) or (by_default and (labels is None or self.faq)):  # A FAQ's pairs have their own.
             return []
         if labels is None:
@@ -152,24 +152,23 @@ class _Run:
         logger.info("Added %d pairs of unrelated texts", len(made))
         return made
 
-    def _check(self, splits: Mapping[str, Corpus]) -> None:
-        for warning in corpus_warnings(dict(splits), self.tokenizer.lexicon):
+    def _check(self) -> None:
+        for warning in corpus_warnings(self.splits, self.tokenizer.lexicon):
             logger.warning("%s", warning)
-        for name, split in splits.items():
+        for name, split in self.splits.items():
             try:
                 self.task.missing_labels(self.model.config, split.records)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from error
 
-    def _fit(
-        self, args: LatticeTrainingArguments, records: Records, stage: str = "", is_first: bool = True
-    ) -> tuple[LatticeTrainer, list[Any]]:
-        pretrained = self.job.checkpoint is not None
+    def _fit(self, settings: Mapping[str, Any], records: Records, stage: str = "") -> tuple[LatticeTrainer, list[Any]]:
+        args = training_arguments(settings, str(self.folder.work), has_bert=self.plan.has_bert)
+        records, pretrained = list(chain(records, self.negatives)), self.plan.start is not None
         trainer = LatticeTrainer(
             self.model, self.tokenizer, args, records, self.dev, self.folder, stage=stage, pretrained=pretrained
         )
         trainer.accelerator.wait_for_everyone()
-        if is_first and args.should_save:  # Only now, since the trainer may refuse an argument.
+        if args.should_save:  # Only now, since the trainer may refuse an argument.
             self.folder.begin(self.identity)
         trainer.accelerator.wait_for_everyone()
         return trainer, trainer.fit()

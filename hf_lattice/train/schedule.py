@@ -27,12 +27,12 @@ def steps_per_epoch(args: LatticeTrainingArguments, examples: int) -> int:
     return math.ceil(whole / args.gradient_accumulation_steps)
 
 
-def settle_steps(args: LatticeTrainingArguments, examples: int) -> None:
+def resolve_steps(args: LatticeTrainingArguments, examples: int) -> None:
     """Fits the batch size, the epochs and the evaluations to the corpus.
 
     Warm-up and weight averaging are shares of the run, so they follow by themselves.
     """
-    _settle_batch_size(args, examples)
+    _resolve_batch_size(args, examples)
     epoch = steps_per_epoch(args, examples)
     if not epoch:
         raise InputError(f"dataloader_drop_last would drop all {examples} examples, which do not fill one batch")
@@ -50,7 +50,7 @@ def settle_steps(args: LatticeTrainingArguments, examples: int) -> None:
         _set_interval(args, math.ceil(epochs * epoch / _MIN_EVALUATIONS))
 
 
-def _settle_batch_size(args: LatticeTrainingArguments, examples: int) -> None:
+def _resolve_batch_size(args: LatticeTrainingArguments, examples: int) -> None:
     if args.max_epoch_steps and steps_per_epoch(args, examples) > args.max_epoch_steps:
         args.per_device_train_batch_size *= 2
         return
@@ -63,12 +63,12 @@ def _settle_batch_size(args: LatticeTrainingArguments, examples: int) -> None:
 def _set_interval(args: LatticeTrainingArguments, steps: int) -> None:
     """Of evaluations, checkpoints and log lines, where no setting names one."""
     for kind, strategy in (("eval", IntervalStrategy), ("save", SaveStrategy), ("logging", IntervalStrategy)):
-        if getattr(args, f"{kind}_strategy") == "epoch" and not {f"{kind}_strategy", "eval_delay"} & args.asked:
+        if getattr(args, f"{kind}_strategy") == "epoch" and not {f"{kind}_strategy", "eval_delay"} & args.named:
             setattr(args, f"{kind}_strategy", strategy.STEPS)
             setattr(args, f"{kind}_steps", steps)
 
 
-def settle_metric(args: LatticeTrainingArguments, main: str, metrics: Sequence[str]) -> None:
+def resolve_metric(args: LatticeTrainingArguments, main: str, metrics: Sequence[str]) -> None:
     """Names the score to follow, one of `metrics` or the loss, and its direction."""
     metric = args.metric_for_best_model = (args.metric_for_best_model or main).removeprefix("eval_")
     if metric not in (*metrics, "loss"):
@@ -80,16 +80,14 @@ def settle_metric(args: LatticeTrainingArguments, main: str, metrics: Sequence[s
         args.lr_scheduler_kwargs = {"mode": mode, **(args.lr_scheduler_kwargs or {})}
 
 
-def settle_selection(args: LatticeTrainingArguments, dev_records: int) -> None:
+def resolve_selection(args: LatticeTrainingArguments, dev_records: int) -> None:
     """Decides whether dev chooses the checkpoint and stops the run, and says why if it cannot."""
     if not dev_records:
         if args.lr_scheduler_type in _ADAPTIVE_SCHEDULERS:
             raise InputError(f"lr_scheduler_type {args.lr_scheduler_type.value} needs a dev set")
-        if "metric_for_best_model" in args.asked:
+        if "metric_for_best_model" in args.named:
             raise InputError("metric_for_best_model needs a dev set")
-        if args.tune_threshold:
-            logger.warning("There is no dev set, so the threshold is not tuned")
-        logger.info("There is no dev set: the run takes all its steps and keeps its last weights")
+        logger.info("There is no dev set: the run takes all its steps, keeps its last weights and tunes nothing")
         args.eval_strategy, args.eval_on_start, args.tune_threshold = IntervalStrategy.NO, False, False
     if args.eval_strategy == "no":
         args.keep_best = False

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from accelerate.utils import gather_object
@@ -13,11 +11,12 @@ from transformers import TrainingArguments
 
 from hf_lattice import __version__
 from hf_lattice.corpora.corpus import Records
+from hf_lattice.io.output import atomic_path
 from hf_lattice.lexicon.encoder_vectors import cache_folder
-from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.runtime.loading import load_pipeline
 from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelFiles
 from hf_lattice.train.base import config_of
+from hf_lattice.train.checkpointing import checksum
 
 _CHUNK = 1000
 _FILES = (CONFIG_FILE, WEIGHTS_FILE, GRAPH_FILE, f"{GRAPH_FILE}.data", "added_words.json", "tokenizer_config.json")
@@ -44,42 +43,22 @@ class Teacher:
 
     def predict(self, records: Records, args: TrainingArguments) -> list[Any]:
         """A prediction for each record, as JSON holds it. Distributed processes share the chunks."""
-        task, pipe = self._files.task, None
+        task, pipe, device = self._files.task, None, "cpu" if self._files.is_export else args.device
         starts = range(0, len(records), _CHUNK)[args.process_index :: args.world_size]
         done: list[tuple[int, list[Any]]] = []
         total = sum(min(_CHUNK, len(records) - start) for start in starts)
         with tqdm(desc="Labelling", total=total, delay=2, disable=bool(args.process_index or args.disable_tqdm)) as bar:
             for start in starts:
                 chunk = records[start : start + _CHUNK]
-                path = self._cache_file(chunk)
-                if (predictions := _read(path)) is None:
-                    pipe = pipe or self._open(args)
-                    predictions = _write(path, list(task.stream(pipe, chunk)))
-                done.append((start, predictions))
+                path = (
+                    cache_folder() / f"teacher-{self.checksum}" / f"{checksum([__version__, *task.texts(chunk)])}.json"
+                )
+                if not path.exists():
+                    pipe = pipe or load_pipeline(self._files.name, device=device)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with atomic_path(path) as partial:
+                        partial.write_text(json.dumps(list(task.stream(pipe, chunk)), default=float))
+                done.append((start, json.loads(path.read_bytes())))
                 bar.update(len(chunk))
         done = sorted(gather_object(done)) if args.world_size > 1 else done
         return [prediction for _, predictions in done for prediction in predictions]
-
-    def _open(self, args: TrainingArguments) -> LatticePipeline:
-        return load_pipeline(self._files.name, device="cpu" if self._files.is_export else args.device)
-
-    def _cache_file(self, chunk: Records) -> Path:
-        key = hashlib.sha256(json.dumps([__version__, *self._files.task.texts(chunk)]).encode()).hexdigest()
-        return cache_folder() / f"teacher-{self.checksum}" / f"{key[:24]}.json"
-
-
-def _read(path: Path) -> list[Any] | None:
-    try:
-        return list(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError):  # A power cut can leave a file empty.
-        return None
-
-
-def _write(path: Path, predictions: list[Any]) -> list[Any]:
-    """Returns what a later run will read."""
-    content = json.dumps(predictions, default=float)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_text(content)
-    partial.replace(path)
-    return list(json.loads(content))

@@ -24,13 +24,18 @@ from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.averaging import WeightAverage
 from hf_lattice.train.callbacks import Progress, SaveAndStop, out_of_patience
-from hf_lattice.train.checkpointing import Checkpoints, OutputFolder, write_or_explain
-from hf_lattice.train.freezing import freeze_lower_layers
+from hf_lattice.train.checkpointing import Checkpoints, OutputFolder, explaining_failure
 from hf_lattice.train.gpu.fixed_shapes import with_fixed_shapes
 from hf_lattice.train.gpu.replay import Replay, can_replay
-from hf_lattice.train.optimization import build_optimizer
+from hf_lattice.train.optimization import build_optimizer, freeze_lower_layers
 from hf_lattice.train.sampling import EpochSampler, Examples
-from hf_lattice.train.schedule import examples_per_step, settle_metric, settle_selection, settle_steps, steps_per_epoch
+from hf_lattice.train.schedule import (
+    examples_per_step,
+    resolve_metric,
+    resolve_selection,
+    resolve_steps,
+    steps_per_epoch,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -73,16 +78,16 @@ class LatticeTrainer(Trainer):
         config, self.task = model.config, get_task(model.config.model_type)
         examples = self.task.examples(config, tokenizer, train)
         _refuse_unusable(args, self.task.unsupported(config), examples)
-        settle_metric(args, self.task.main_metric(config), self.task.metrics(config))
-        settle_selection(args, len(dev))
-        settle_steps(args, len(examples))
+        resolve_metric(args, self.task.main_metric(config), self.task.metrics(config))
+        resolve_selection(args, len(dev))
+        resolve_steps(args, len(examples))
         self.loss_examples = self.task.examples(config, tokenizer, dev) if args.metric_for_best_model == "loss" else []
         if args.frozen_layers:
             freeze_lower_layers(model, args.frozen_layers)
         self.replay = Replay() if can_replay(config, args) else None
         if args.cuda_graphs and self.replay is None:
             logger.warning("cuda_graphs has no effect: it needs one GPU, BERT or a small encoder, and plain steps")
-        self.checkpoints = Checkpoints(folder.stage(stage) if stage else folder.work)
+        self.folder, self.checkpoints = folder, Checkpoints(folder.stage(stage) if stage else folder.work)
         # `checkpoints` applies the limit. Trainer would remove a checkpoint before the next one is complete.
         args.output_dir, self.limit, args.save_total_limit = str(self.checkpoints.path), args.save_total_limit, None
         self.encode = partial(collate, tokenizer)
@@ -159,8 +164,8 @@ class LatticeTrainer(Trainer):
 
     def _predict_dev(self) -> list[Any]:
         self.model.eval()
-        asked = "per_device_eval_batch_size" in self.args.asked
-        return self.task.predict(self.pipe, self.eval_dataset, self.args.per_device_eval_batch_size if asked else None)
+        named = "per_device_eval_batch_size" in self.args.named
+        return self.task.predict(self.pipe, self.eval_dataset, self.args.per_device_eval_batch_size if named else None)
 
     @torch.no_grad()
     def _dev_loss(self) -> float:
@@ -202,15 +207,16 @@ class LatticeTrainer(Trainer):
             save_file(weights, Path(output_dir, "model.safetensors"), {"format": "pt"})
 
     def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
-        step, save = self.state.global_step, super()._save_checkpoint
-        if self.checkpoints.is_complete(step):
+        if self.checkpoints.is_complete(step := self.state.global_step):
             return
         checkpoint = self.checkpoints.at(step)
-        write_or_explain(checkpoint, lambda: save(model, trial))
+        with explaining_failure(checkpoint):
+            super()._save_checkpoint(model, trial)
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
-            write_or_explain(checkpoint, lambda: self.average.save(checkpoint))
-            self.checkpoints.mark_complete(step, self.state.best_global_step, self.limit or 1)
+            with explaining_failure(checkpoint):
+                self.average.save(checkpoint)
+            self.checkpoints.mark_complete(step, self.state.best_global_step, self.limit or 1, self.folder.seconds())
         self.accelerator.wait_for_everyone()
 
 

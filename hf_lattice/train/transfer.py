@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from hf_lattice.corpora.corpus import Records
+from hf_lattice.lexicon.merging import merge_lexicons
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import FIRST_WORD_ID, Lexicon
@@ -56,7 +57,7 @@ def transfer(
     *,
     as_base: bool,
 ) -> ModelAndTokenizer:
-    """A model for `labels` that keeps what it can of `old`. With no `lexicon`, the old one stays.
+    """A model for `labels` that keeps what it can of `old`. The words of `lexicon` join the old ones.
 
     With `as_base`, `old` is a CGN, whatever the task, and its head is left behind.
     """
@@ -69,7 +70,8 @@ def transfer(
     settings = own.with_labels(labels, recipe.model, inherited)
     names = ["fold_digits", "segmenters", "model_max_length", *SPECIAL_TOKENS]
     tokenizer_settings = {name: getattr(old_tokenizer, name) for name in names} | recipe.tokenizer
-    lexicon, same_space = _carry_vectors(old, old_tokenizer.lexicon, lexicon)
+    stored = stored_lexicon(old, old_tokenizer.lexicon)
+    lexicon = stored if lexicon is None else merge_lexicons(stored, lexicon)
     characters = characters_of(texts, lexicon, tokenizer_settings["fold_digits"])
     vocab = extend_vocab(old_tokenizer.get_vocab(), characters, old.config.vocab_size)
     model, tokenizer = assemble(task, settings, lexicon, vocab, tokenizer_settings)
@@ -82,7 +84,7 @@ def transfer(
         if name in _TABLES or (as_base and (name.startswith(_BASE_HEAD) or name not in before)):
             continue
         source = before.get(name)
-        if source is None or (name == "words.projection.weight" and not same_space):
+        if source is None:
             fresh.append(name)
         elif target.data_ptr() == embeddings.data_ptr() and source.shape[1] == target.shape[1]:
             target[:] = source[old_tokenizer.unk_token_id]
@@ -133,38 +135,3 @@ def stored_lexicon(model: LatticePreTrainedModel, lexicon: Lexicon) -> Lexicon:
         if words.vector_rows is not None:
             lexicon.vector_rows = (words.vector_rows[FIRST_WORD_ID:] - FIRST_WORD_ID).clamp(min=-1).numpy()
     return lexicon
-
-
-def _carry_vectors(old: LatticePreTrainedModel, old_lexicon: Lexicon, lexicon: Lexicon | None) -> tuple[Lexicon, bool]:
-    """The lexicon to train with, and whether its vectors lie in the space that the old model has learned to read.
-
-    A new lexicon folds script as the old one did. With no vectors of its own, it takes the old model's for the words
-    that both have.
-    """
-    stored = stored_lexicon(old, old_lexicon)
-    if lexicon is None:
-        return stored, stored.vectors is not None
-    words, own_rows = lexicon.words, lexicon.rows_of_words()
-    row_of = dict(zip(stored.words, stored.rows_of_words().tolist(), strict=True))
-    old_rows = np.array([row_of.get(stored.fold_script(word), -1) for word in words])
-    vectors, rows, source, same_space = lexicon.vectors, lexicon.vector_rows, lexicon.source, False
-    if stored.vectors is not None and vectors is None:
-        used, inverse = np.unique(np.append(old_rows, -1), return_inverse=True)
-        if len(used) > 1:
-            vectors, rows = stored.vectors[used[1:]], (inverse[:-1] - 1).astype(np.int32)
-        source, same_space = f"{source}, with the vectors of {stored.source}", True
-    elif stored.vectors is not None and vectors is not None and vectors.shape[1] == stored.vectors.shape[1]:
-        sample = np.flatnonzero((old_rows >= 0) & (own_rows >= 0))[:1000]
-        new, known = torch.tensor(vectors[own_rows[sample]]), torch.tensor(stored.vectors[old_rows[sample]])
-        same_space = bool(torch.cosine_similarity(new.float(), known.float()).mean() > 0.95)
-    tags = [None, *lexicon.tag_names]
-    carried = Lexicon(
-        words,
-        frequencies=lexicon.frequencies.tolist(),
-        tags=[tags[tag] for tag in lexicon.tag_ids],
-        vectors=vectors,
-        vector_rows=rows,
-        script_table=lexicon.script_table or stored.script_table,
-        source=source,
-    )
-    return carried, same_space

@@ -37,7 +37,7 @@ def prepared(tmp_path_factory):
         ("match", "pairs.tsv", "my-matcher", 16),
     ):
         files = [f"--train={DATA / corpus}", f"--lexicon={folder / 'words.txt'}", f"--output={folder / output}"]
-        assert main(["train", task, *files, "--epochs=2", "--set", f"hidden_size={size}"]) == 0
+        assert main(["train", task, *files, "--from=none", "--epochs=2", "--set", f"hidden_size={size}"]) == 0
     return folder
 
 

@@ -23,6 +23,6 @@ def small_table():
 def table(monkeypatch):
     """In place of the bundled tables, so that scores do not depend on the release."""
     small = small_table()
-    for module in ("search.index", "search.dedupe", "train.faq", "train.faq_pairs", "train.faq_tuning"):
+    for module in ("search.index", "search.dedupe", "train.faq_tuning"):
         monkeypatch.setattr(f"hf_lattice.{module}.bundled_table", lambda: small)
     return small

@@ -6,8 +6,9 @@ import pytest
 from hf_lattice.corpora.faq_groups import queries_from_pairs
 from hf_lattice.io.errors import InputError
 from hf_lattice.search.shortlist import Hit
+from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train.faq import read_faq_splits
-from hf_lattice.train.faq_pairs import PairMaker, negatives
+from hf_lattice.train.faq_pairs import make_pairs
 from hf_lattice.train.faq_tuning import Scored, choose_threshold, choose_weight
 from tests.train.runs import Workplace
 
@@ -41,6 +42,17 @@ def test_pairs_are_labelled_by_intent_and_dev_is_held_out_by_phrasing(intents):
     assert len(asked) == 4 and texts_of(faq.splits["train"].records) == INTENT_OF.keys() - asked
 
 
+def test_a_faq_with_many_entries_is_held_out_by_entry(tmp_path):
+    entry_of = {f"{start}办第{at}项": at for at in range(30) for start in ("怎么", "如何", "我想", "哪里")}
+    path = tmp_path / "many.csv"
+    path.write_text("text,intent\n" + "".join(f"{text},项{at}\n" for text, at in entry_of.items()), "utf-8")
+    faq = read_faq_splits([path], None, None, {}, 0.1)
+    train, dev = ({entry_of[text] for text in texts_of(faq.splits[name].records)} for name in ("train", "dev"))
+    assert (len(train), len(dev), len(train | dev)) == (27, 3, 30)
+    entries, queries = faq.queries["dev"]
+    assert len(queries) == 6 and all(text not in entries[at] and entry_of[text] == at in dev for text, at in queries)
+
+
 def test_a_matcher_trains_on_a_faq_and_its_index_uses_the_chosen_settings(intents, tmp_path, cli):
     place = Workplace(tmp_path)
     (tmp_path / "match.jsonl").write_bytes(intents.read_bytes())
@@ -60,7 +72,7 @@ def test_a_pair_corpus_gets_negatives_and_a_search_threshold(tmp_path, caplog):
 
 def test_a_dev_file_is_matched_by_intent(intents, tmp_path, caplog):
     (tmp_path / "dev.csv").write_text("text,intent\n能退货吗,退货\n怎么还款,还款\n天气,天气\n", "utf-8")
-    assert read_faq_splits(intents, tmp_path / "dev.csv", None, {}, 0.1).queries["dev"].queries == [("能退货吗", 2)]
+    assert read_faq_splits([intents], tmp_path / "dev.csv", None, {}, 0.1).queries["dev"].queries == [("能退货吗", 2)]
     assert "1 of entries that the training FAQ lacks, and 1 that it has already" in caplog.text
 
 
@@ -73,7 +85,7 @@ def test_pairs_are_no_faq_and_a_faq_needs_similar_questions():
 def test_most_negatives_are_near_and_none_is_a_shared_phrasing():
     groups = [[chr(0x5000 + at // 5) + chr(0x6000 + at) + end for end in "吗呢"] for at in range(100)]
     groups[0].append(groups[1][0])
-    pairs = [(row["text_a"], row["text_b"]) for row in PairMaker(groups).training_pairs() if not row["label"]]
+    pairs = [(row["text_a"], row["text_b"]) for row in make_pairs(groups) if not row["label"]]
     assert 0.5 < np.mean([a[0] == b[0] for a, b in pairs]) < 0.8
     assert not any(a in groups[0] and b in groups[0] for a, b in pairs)
 

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,7 +8,6 @@ from hf_lattice import GMNConfig
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_pairs import Verdict
 from hf_lattice.tasks.match import TASK
-from hf_lattice.tasks.match_augmentation import pair_texts
 from tests.tiny import PAIRS, tiny_gmn
 
 TEXTS = st.sampled_from(["还款", "怎么还款", "如何还钱", "借钱", "怎么借钱", "天气", "今天天气", "a"])
@@ -15,6 +16,11 @@ KNOWN = st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=8)
 
 def config_for(labels, inherited=None, **given):
     return GMNConfig(**TASK.with_labels(labels, given, inherited or {}))
+
+
+def pair_texts(texts, known, count):
+    made = TASK.teacher_inputs([{"text_a": a, "text_b": b} for a, b in known], texts, count, lambda *_: True)
+    return [(record["text_a"], record["text_b"]) for record in made[len(known) :]]
 
 
 def labelled(*labels):
@@ -50,7 +56,9 @@ def test_scores_and_the_threshold_are_those_of_the_match_even_if_it_comes_first(
     for records in (labelled("equivalent", "unrelated", "unrelated"), labelled(1, 0, 0)):
         scores = TASK.score(config, records, verdicts)
         assert (scores["precision"], scores["recall"]) == (0.5, 1)
-    assert TASK.tune_threshold(config, records, verdicts) and config.threshold == pytest.approx(0.8)
+    assert TASK.tune_threshold(
+        Mock(model=Mock(config=config)), records, verdicts
+    ) and config.threshold == pytest.approx(0.8)
 
 
 def test_ones_and_zeros_train_the_match_of_a_checkpoint_that_lists_it_first():

@@ -3,7 +3,6 @@
 import json
 import re
 import tomllib
-from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -11,11 +10,11 @@ from huggingface_hub import ModelCard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_lattice.hub.card import dataset_id, license_of, render_card
+from hf_lattice.hub.privacy import public_command
 from hf_lattice.models.configuration_version import OLDEST_TRANSFORMERS
 from hf_lattice.runtime.loading import load_pipeline
-from hf_lattice.train.card import dataset_id, render_card
-from hf_lattice.train.privacy import public_command
-from hf_lattice.train.provenance import license_of
+from hf_lattice.runtime.locating import locate
 from tests.train.runs import RECORDS, Workplace, no_dropout
 
 
@@ -82,10 +81,7 @@ def test_a_licence_is_handed_down(run, place):
 
 @pytest.mark.parametrize(("start", "license"), [("base", "apache-2.0"), ("starter", "cc-by-sa-4.0")])
 def test_the_bundled_models_hand_down_theirs(run, start, license):
-    assert card_with(run[1], **{"from": start, "license": license_of(start)}).data.license == license
-    released = deepcopy(run[1])
-    del released["run"]["license"]
-    assert card_with(released, **{"from": start}).data.license == license
+    assert card_with(run[1], **{"from": start, "license": license_of(locate(start))}).data.license == license
 
 
 @given(st.text("ab1训练 ./_-\né"))

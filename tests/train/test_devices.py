@@ -8,6 +8,7 @@ import torch
 from accelerate.state import AcceleratorState
 from transformers import Trainer
 
+from hf_lattice.runtime.devices import choose_device
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.gpu.replay import can_replay
 from hf_lattice.train.provenance import describe_training
@@ -75,6 +76,16 @@ def test_the_cpu_can_be_chosen_beside_a_gpu(gpus, monkeypatch, launcher):
     assert (args.device.type, args.mixed_precision, args.dataloader_pin_memory) == ("cpu", "no", False)
 
 
+def test_mps_is_used_only_where_it_is_named(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("mps"))
+    monkeypatch.setattr(torch.accelerator, "device_count", lambda: 1)
+    assert (choose_device().type, choose_device("mps").type) == ("cpu", "mps")
+    monkeypatch.setattr("hf_lattice.train.arguments.LatticeTrainingArguments.__post_init__", lambda self: None)
+    assert training_arguments({}, "unused").use_cpu and not training_arguments({"use_cpu": False}, "unused").use_cpu
+
+
 def test_tf32_is_switched_as_asked(gpus, monkeypatch):
     gpus()
     monkeypatch.setattr("transformers.training_args.enable_tf32", switch := Mock())
@@ -88,7 +99,7 @@ def test_tf32_is_switched_as_asked(gpus, monkeypatch):
 )
 def test_a_cpu_uses_native_bf16_for_a_pretrained_encoder(monkeypatch, native, pretrained, settings, precision):
     monkeypatch.setattr("hf_lattice.train.arguments.cpu_has_bf16", lambda: native)
-    args = training_arguments(settings | {"use_cpu": True}, "unused", pretrained_encoder=pretrained)
+    args = training_arguments(settings | {"use_cpu": True}, "unused", has_bert=pretrained)
     assert args.mixed_precision == precision
 
 

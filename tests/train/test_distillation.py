@@ -92,7 +92,7 @@ def test_a_matcher_learns_soft_scores_of_old_and_new_pairs(place, teachers, stag
         ("--teacher {teachers}/ner --extra-text {place}/absent.txt", "absent.txt: no such file"),
         ("--teacher {teachers}/ner --extra-text {place}/ner.jsonl", "ner.jsonl: holds only text of dev or test"),
         ("--teacher {teachers}/ner --set distillation.made_records=0", "nothing to label that the corpus lacks"),
-        ("--teacher {teachers}/ner --set distillation.gold_copies=-1", "gold_copies takes a whole number of 0 or more"),
+        ("--teacher {teachers}/ner --set distillation.gold_copies=-1", "gold_copies must be at least 0"),
         ("--teacher {teachers}/ner --set distillation.gold_epoch=1", "did you mean 'gold_epochs'?"),
         ("--hard-negatives 0.1", "--hard-negatives need pairs with two labels"),
     ],

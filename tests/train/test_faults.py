@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -48,7 +49,7 @@ def fail_at(monkeypatch, owner, name, call, error):
         (LatticeTrainer, "training_step", 8),
         (LatticeTrainer, "evaluate", 3),
         (LatticeTrainer, "_save_rng_state", 3),
-        (checkpointing, "_flush", 4),
+        (checkpointing.Checkpoints, "mark_complete", 4),
         (checkpointing, "_remove", 2),
         (checkpointing.OutputFolder, "finish", 1),
         (Path, "replace", 9),
@@ -62,6 +63,30 @@ def test_a_killed_run_ends_as_an_unbroken_one(place, unbroken, monkeypatch, owne
     place.train(task, *FLAGS)
     torch.testing.assert_close(place.weights(), expected, atol=0, rtol=0)
     assert not (place.folder / "out" / "checkpoints").exists()
+
+
+def test_a_resumed_run_counts_the_seconds_of_its_earlier_starts(place, monkeypatch):
+    clock, step = [0], LatticeTrainer.training_step
+
+    def slow(*args, **kwargs):
+        clock[0] += 100
+        return step(*args, **kwargs)
+
+    monkeypatch.setattr(checkpointing, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(LatticeTrainer, "training_step", slow)
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        fail_at(patch, LatticeTrainer, "training_step", 6, Killed)
+        place.train("ner")
+    run = place.train("ner")["run"]
+    assert run["seconds"] == 100 * run["steps"] == 800
+
+
+def test_no_weights_of_a_replaced_model_stay(place):
+    (place.folder / "out").mkdir()
+    for name in ("config.json", "model.onnx", "model-00001-of-00002.safetensors", "notes.txt"):
+        (place.folder / "out" / name).touch()
+    place.train("ner", "--overwrite", "--max-steps", 1)
+    assert {file.name for file in place.folder.glob("out/[mn]o*[!y]")} == {"model.safetensors", "notes.txt"}
 
 
 @pytest.mark.oldest

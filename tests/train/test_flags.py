@@ -3,7 +3,6 @@
 import logging
 import os
 from dataclasses import dataclass, fields
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -103,10 +102,11 @@ def test_every_field_is_tested_or_refused():
     assert flags.SUPPORTED == COVERED
 
 
-def test_the_manual_names_every_field():
-    page = (Path(__file__).parents[2] / "docs" / "training-flags.md").read_text("utf-8")
-    names = [item.name for item in fields(LatticeTrainingArguments) if item.init]
-    assert not [name for name in names if f"`--{name.replace('_', '-')}" not in page]
+def test_help_names_every_field_that_works(capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    shown, names = capsys.readouterr().out, {item.name for item in fields(LatticeTrainingArguments) if item.init}
+    assert not [name for name in names - flags.REFUSED.keys() if f"--{name.replace('_', '-')}" not in shown]
 
 
 @pytest.mark.parametrize("name", sorted(flags.REFUSED.keys() & STOCK))
@@ -121,12 +121,11 @@ def test_a_refused_field_may_name_what_a_run_does_anyway():
     assert not training_arguments(given, "unused").torch_compile
 
 
-def test_a_field_of_a_newer_transformers_keeps_its_default(monkeypatch):
+def test_a_field_of_a_newer_transformers_keeps_its_default():
     @dataclass
     class Newer(TrainingArguments):
         novelty: int = 3
 
-    monkeypatch.setattr(flags, "TrainingArguments", Newer)
     assert flags.checked_settings({"seed": 1, "novelty": 3}, Newer) == {"seed": 1}
     with pytest.raises(InputError, match="novelty cannot be set: hf-lattice has not been tested with"):
         flags.checked_settings({"novelty": 4}, Newer)
@@ -183,7 +182,7 @@ def test_the_best_checkpoint_is_best_by_its_metric(trainer, monkeypatch, setting
     grades = [pair | {"label": grade} for pair, grade in zip(PAIRS, [4.5, 0.5, 3.5, 0.0], strict=True)]
     monkeypatch.setattr("tests.train.runs.RECORDS", {"match": grades})
     config = {"num_labels": 1, "problem_type": "regression", **dict.fromkeys(DROPOUTS["match"], 0.0)}
-    own = trainer("match", config=config, num_train_epochs=3, save_strategy="epoch", **settings)
+    own = trainer("match", config=config, num_train_epochs=3, save_strategy="epoch", min_dev_records=0, **settings)
     mse = own.task.score(own.model.config, grades, own.fit())["mse"]
     history = [entry for entry in own.state.log_history if "eval_mse" in entry]
     key = "eval_" + settings["metric_for_best_model"].removeprefix("eval_")
@@ -288,7 +287,7 @@ def test_the_switches_of_a_process(trainer, monkeypatch):
         ("--dataloader-drop-last --per-device-train-batch-size 9", "would drop all 8 examples"),
         ("--swap-pairs", "swap_pairs cannot be set: it is for pairs of texts"),
         ("--fp16", "fp16 needs a GPU"),
-        ("--hub-private-repo", "hub_private_repo needs --push-to-hub REPO"),
+        ("--hub-private-repo", "need --push-to-hub REPO"),
     ],
 )
 def test_a_flag_that_would_not_work_gets_one_message_before_training(place, capsys, given, message):

@@ -8,7 +8,6 @@ import stat
 
 import pytest
 from huggingface_hub import ModelCard
-from huggingface_hub.errors import HfHubHTTPError
 
 from hf_lattice.cli.main import main
 from hf_lattice.train.trainer import LatticeTrainer
@@ -97,16 +96,27 @@ def test_push_takes_only_the_checkpoint_and_keeps_edits_to_the_card(hub, copy, c
     assert b'model="team/tiny"' in pushed["README.md"] and pushed["README.md"].endswith(b"My own words.\n")
 
 
-def test_push_mends_what_the_first_release_wrote(hub, api, copy):
-    metrics = json.loads((copy / "metrics.json").read_bytes())
-    metrics["run"]["command"] = "hf-lattice train ner --train /home/alice/训练集.jsonl"
-    (copy / "metrics.json").write_text(json.dumps(metrics))
-    card = (copy / "README.md").read_text("utf-8").replace("type: ner.jsonl", "type: 训练集.jsonl")
-    (copy / "README.md").write_text(card, "utf-8")
-    with pytest.raises((ValueError, HfHubHTTPError), match="fails to match the required pattern"):
-        api.upload_folder(repo_id=api.create_repo("tiny").repo_id, folder_path=copy)
+def test_push_names_no_folder_that_another_program_recorded(hub, copy):
+    config = json.loads((copy / "config.json").read_bytes())
+    (copy / "config.json").write_text(json.dumps(config | {"_name_or_path": "/home/alice/tagger"}))
     assert main(["push", str(copy), "tiny"]) == 0
-    assert json.loads(hub.files("tester/tiny")["metrics.json"])["run"]["command"].endswith("--train '训练集.jsonl'")
+    assert json.loads(hub.files("tester/tiny")["config.json"])["_name_or_path"] == "tagger"
+
+
+@pytest.mark.parametrize("flags", [[], ["--public"]])
+def test_a_new_repo_is_private_unless_it_is_to_be_public(hub, api, place, finished, flags):
+    assert main(["push", str(finished), "pushed", *flags]) == 0
+    place.train("ner", *SHORT, "--push-to-hub", "trained", *flags)
+    assert api.model_info("tester/pushed").private == api.model_info("tester/trained").private == (not flags)
+
+
+def test_an_export_and_a_checkpoint_replace_each_other(hub, api, finished, tmp_path):
+    assert main(["export", "--model", str(finished), "--output", str(tmp_path / "export")]) == 0
+    api.upload_file(path_or_fileobj=b"mine", path_in_repo="notes.txt", repo_id=api.create_repo("tiny").repo_id)
+    for folder in (finished, tmp_path / "export", finished):
+        assert main(["push", str(folder), "tiny"]) == 0
+        left = hub.files("tester/tiny").keys() - set(os.listdir(folder))
+        assert {name for name in left if not name.endswith((".py", ".md"))} == {"notes.txt"}
 
 
 @pytest.mark.parametrize("missing", ["config.json", "model.safetensors", "lexicon.safetensors"])

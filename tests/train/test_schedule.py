@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from hf_lattice.io.errors import InputError
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
-from hf_lattice.train.schedule import settle_steps, steps_per_epoch
+from hf_lattice.train.plan import Job, make_plan
+from hf_lattice.train.recipe import Recipe
+from hf_lattice.train.schedule import resolve_steps, steps_per_epoch
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.tiny import tiny_cgn
 from tests.train.runs import RECORDS, fitted
 from tests.train.test_faults import Killed, fail_at
 
-DEFAULTS = {"num_train_epochs": 15, "per_device_train_batch_size": 16, "use_cpu": True}
-DEFAULTS |= {"min_auto_steps": 400, "max_auto_steps": 12_000, "min_epoch_steps": 16, "max_epoch_steps": 1500}
 
-
-def schedule(examples, **asked):
+def schedule(examples, **requested):
     """The batch size, the epochs, and the steps in all and between evaluations."""
-    args = training_arguments(DEFAULTS | asked, "unused", asked=asked)
-    settle_steps(args, examples)
+    recipe = Recipe(start="none", training=requested | {"use_cpu": True})
+    args = training_arguments(make_plan(Job("ner", "unused", overrides=recipe)).recipe.training, "unused")
+    resolve_steps(args, examples)
     epoch = steps_per_epoch(args, examples)
     interval = args.eval_steps if args.eval_strategy == "steps" else epoch
     return args.train_batch_size, args.num_train_epochs, args.num_train_epochs * epoch, interval
@@ -87,17 +87,22 @@ def test_the_pretrained_layers_have_their_own_rate(trainer, pretrained, still):
     assert not moved & still and {"embeddings", "words", "encoder", "first_layer", "fusion", "crf"} - still <= moved
 
 
-@pytest.mark.parametrize(
-    ("asked", "bert", "wanted"),
-    [
-        (["learning_rate"], False, 1e-4),
-        (["learning_rate"], True, 1e-3),
-        (["learning_rate", "encoder_learning_rate"], False, 1e-3),
-    ],
-)
-def test_a_small_encoders_default_rate_is_never_above_the_rate_that_is_asked(asked, bert, wanted):
-    settings = {"learning_rate": 1e-4, "encoder_learning_rate": 1e-3, "use_cpu": True}
-    assert training_arguments(settings, "unused", asked=asked, pretrained_encoder=bert).encoder_learning_rate == wanted
+def test_the_pretrained_layers_keep_their_share_of_a_requested_rate():
+    def rates(**training):
+        settings = make_plan(Job("ner", "unused", overrides=Recipe(training=training))).recipe.training
+        return settings["learning_rate"], settings["encoder_learning_rate"]
+
+    rate, encoder_rate = rates()
+    assert rates(learning_rate=rate / 10) == pytest.approx((rate / 10, encoder_rate / 10))
+    assert rates(learning_rate=1e-4, encoder_learning_rate=1e-3) == (1e-4, 1e-3)
+
+
+def test_a_plan_cannot_be_changed():
+    plan = make_plan(Job("ner", "unused"))
+    with pytest.raises(TypeError):
+        plan.recipe.training["seed"] = 1
+    with pytest.raises(AttributeError):
+        plan.recipe.start = "none"
 
 
 def test_weights_that_diverged_are_not_kept(trainer):

@@ -1,12 +1,14 @@
+import random
+
 import pytest
 
-from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.io.errors import InputError
-from hf_lattice.train import run
+from hf_lattice.tasks.corpora import parse_label_map
+from hf_lattice.tasks.task import text_key
 from hf_lattice.train.held_out import HeldOut
-from hf_lattice.train.job import Job
-from hf_lattice.train.splits import load_splits, parse_label_map
+from hf_lattice.train.plan import Job
+from hf_lattice.train.splits import load_splits
 from tests.tiny import PAIRS, sentence
 
 GOLD = [sentence(f"张三在第{number}层", ("张三", "PER")) for number in range(20)]
@@ -19,14 +21,14 @@ def texts(corpus):
 def test_dev_comes_from_the_first_file_and_no_other_file_repeats_it(place):
     gold, conll = place.corpus("gold", GOLD), place.folder / "more.conll"
     conll.write_text("北 B-LOC\n京 I-LOC\n好 O\n", "utf-8")
-    alone = load_splits(Job("ner", "out", gold), 0.1)
+    alone = load_splits(Job("ner", "out", [gold]), 0.1)
     joined = load_splits(Job("ner", "out", [gold, gold, str(conll)]), 0.1)
     assert len(texts(alone["dev"])) == 2 and texts(joined["dev"]) == texts(alone["dev"])
     assert texts(joined["train"]) == [*texts(alone["train"]) * 2, "北京好"]
 
 
 def test_a_share_of_zero_holds_out_nothing(place):
-    splits = load_splits(Job("ner", "out", place.corpus("gold", GOLD)), 0)
+    splits = load_splits(Job("ner", "out", [place.corpus("gold", GOLD)]), 0)
     assert list(splits) == ["train"] and len(splits["train"].records) == 20
 
 
@@ -41,7 +43,7 @@ def test_a_label_map_reaches_every_split(place):
     splits = load_splits(Job("ner", "out", [gold, gold], gold, gold, label_map={"PER": "人"}), 0)
     assert {record["entities"][0]["label"] for split in splits.values() for record in split.records} == {"人"}
     with pytest.raises(InputError, match="has no label 'name'; it has PER"):
-        load_splits(Job("ner", "out", gold, label_map={"name": "PER"}), 0)
+        load_splits(Job("ner", "out", [gold], label_map={"name": "PER"}), 0)
 
 
 @pytest.mark.parametrize("entries", [["PER"], ["=PER"], ["a="], ["a=PER", "a=LOC"]])
@@ -50,15 +52,30 @@ def test_a_bad_label_map_is_refused(entries):
         parse_label_map(entries)
 
 
-@pytest.mark.parametrize(
-    ("words", "files"),
-    [("--train a ner", "a"), ("ner --train a b", ["a", "b"]), ("ner --train a --train match", ["a", "match"])],
-)
-def test_the_task_may_follow_the_files(monkeypatch, words, files):
-    jobs = []
-    monkeypatch.setattr(run, "run_job", lambda job, *_: jobs.append(job))
-    assert main(["train", *words.split(), "--output", "out"]) == 0
-    assert (jobs[0].task, jobs[0].train) == ("ner", files)
+@pytest.mark.parametrize("seed", range(5))
+def test_a_repeated_text_lies_in_one_split(place, seed):
+    choice = random.Random(seed).choice
+    records = [sentence(choice(GOLD)["text"] + choice(["", "。", " "]), ("张三", "PER")) for _ in range(60)]
+    splits = load_splits(Job("ner", "out", [place.corpus("gold", records)]), 0.2)
+    train, dev = ({text_key(text) for text in texts(splits[name])} for name in ("train", "dev"))
+    assert dev and train.isdisjoint(dev) and sum(len(split.records) for split in splits.values()) == 60
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_pairs_are_held_out_by_group(place, caplog, linked):
+    def pair(a, b, label):
+        return {"text_a": f"问{a[0]}法{a[1]}", "text_b": f"问{b[0]}法{b[1]}", "label": label}
+
+    records = [pair((group, at), (group, at + 1), 1) for group in range(100) for at in range(3)]
+    records += [pair((group, 0), (group + 1, 3), 0) for group in range(0, 99, 1 if linked else 2)]
+    splits = load_splits(Job("match", "out", [place.corpus("pairs", records)]), 0.1)
+    train, dev = (
+        {row[key].partition("法")[0] for row in splits[name].records for key in ("text_a", "text_b")} for name in splits
+    )
+    assert train.isdisjoint(dev) and {row["label"] for row in splits["dev"].records} == {0, 1}
+    assert len(splits["dev"].records) == pytest.approx(len(records) / 10, rel=0.2)
+    left_out = len(records) - sum(len(split.records) for split in splits.values())
+    assert left_out == (2 if linked else 0) and ("2 more records share a text" in caplog.text) == linked
 
 
 @pytest.mark.parametrize(

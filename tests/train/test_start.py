@@ -11,8 +11,7 @@ from hf_lattice.cli.main import main
 from hf_lattice.io.errors import InputError
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.checkpoints import load_checkpoint
-from hf_lattice.train import start
-from hf_lattice.train.job import Job, asked_recipe
+from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe, read_recipe, recipe_names
 from tests.search.conftest import table  # noqa: F401
 from tests.tiny import sentence, tiny_cgn
@@ -33,7 +32,6 @@ def bundled(tmp_path_factory):
 def base(bundled, monkeypatch):
     """Its weights."""
     monkeypatch.setattr(locating, "BUNDLED", bundled)
-    monkeypatch.setattr(start, "DEFAULT_START", "base")
     return load_checkpoint(bundled / "base")[0].state_dict()
 
 
@@ -84,6 +82,14 @@ def test_random_negatives_are_a_default_for_pairs_with_two_labels(place, base, c
     assert json.loads((place.folder / "out" / "metrics.json").read_text("utf-8"))["run"].get("added_negatives") == added
 
 
+def test_a_lexicon_is_added_to_the_base(place, base, bundled):
+    (place.folder / "drugs.txt").write_text("阿司匹林\n北京\n", "utf-8")
+    weights = still(place, "ner", "--lexicon", place.folder / "drugs.txt").state_dict()
+    assert_kept(weights, base)
+    before, after = (load_checkpoint(folder)[1].lexicon.words for folder in (bundled / "base", place.folder / "out"))
+    assert after == [*before, "阿司匹林"]
+
+
 def test_a_base_in_a_folder_gives_neither_its_head_nor_its_dropout(place, base, bundled):
     model = still(place, "ner", "--from", bundled / "base")
     assert_kept(model.state_dict(), base, (*SHARED, "first_layer.", "last_layer."))
@@ -103,10 +109,10 @@ def test_labels_are_mapped_onto_the_starters(place, base, bundled, capsys):
 
 
 @pytest.mark.parametrize(
-    ("task", "asked", "said"),
+    ("task", "flags", "said"),
     [
         ("ner", {"checkpoint": "none"}, "random weights"),
-        ("ner", {"lexicon": "words.txt"}, "random weights, since another lexicon does not fit"),
+        ("ner", {"lexicon": "words.txt"}, "the pretrained base"),
         ("ner", {"overrides": Recipe(model={"hidden_size": 64})}, "since hidden_size=64 does not fit"),
         ("ner", {"overrides": Recipe(tokenizer={"fold_digits": True})}, "since tokenizer.fold_digits does not fit"),
         ("match", {"overrides": Recipe(encoder="a/bert")}, "a/bert, since another encoder does not fit"),
@@ -115,10 +121,10 @@ def test_labels_are_mapped_onto_the_starters(place, base, bundled, capsys):
         ("ner", {"checkpoint": "base", "lexicon": "words.txt"}, "the pretrained base"),
     ],
 )
-def test_a_run_says_what_it_starts_from(base, caplog, task, asked, said):
-    job = Job(task, "out", **asked)
+def test_a_run_says_what_it_starts_from(base, caplog, task, flags, said):
+    job = Job(task, "out", **flags)
     with caplog.at_level("INFO"):
-        chosen = start.choose_start(job, asked_recipe(job))
+        chosen = make_plan(job).start
     assert said in caplog.text and (chosen is not None) == (said == "the pretrained base")
 
 
@@ -126,13 +132,13 @@ def test_a_folder_called_base_is_not_the_default(base, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for part in tiny_cgn(hidden_size=8):
         part.save_pretrained("base")
-    assert start.choose_start(Job("ner", "out"), Recipe()).model.config.hidden_size == 16
+    assert make_plan(Job("ner", "out")).start.config.hidden_size == 16
 
 
 @pytest.mark.parametrize("name", [name for name in recipe_names() if name.endswith("-paper")])
 def test_a_papers_recipe_takes_neither_the_base_nor_symmetry(base, name):
     recipe = read_recipe(name)
-    assert start.choose_start(Job(recipe.task, "out", recipe=name), recipe) is None
+    assert make_plan(Job(recipe.task, "out", recipe=name)).start is None
     assert recipe.task == "ner" or recipe.model["symmetric"] is False
 
 

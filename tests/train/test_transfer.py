@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 import torch
 
 from hf_lattice import Lexicon
+from hf_lattice.lexicon.merging import merge_lexicons
 from hf_lattice.models.configuration_cgn import FUSIONS
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.train.recipe import Recipe
@@ -67,11 +69,18 @@ def test_a_new_word_list_keeps_what_was_known_of_shared_words():
     torch.testing.assert_close(loss_of(*new), loss_of(*old))
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_the_projection_is_kept_only_for_vectors_of_the_same_space(sign):
-    old, tokenizer = tiny_cgn()
-    new, _ = adapted(old, tokenizer, SENTENCES, Lexicon(WORDS[:5], vectors=sign * tiny_lexicon().vectors[:5]))
-    assert torch.equal(new.words.projection.weight, old.words.projection.weight) == (sign == 1)
+@pytest.mark.parametrize("shared", [40, 3])
+def test_new_vectors_are_mapped_into_the_old_space_if_enough_words_are_shared(shared, caplog):
+    generator, words = np.random.default_rng(0), [f"词{chr(0x4E00 + at)}" for at in range(50)]
+    truth, turn = generator.normal(size=(50, 4)), generator.normal(size=(4, 4))
+    old, new = Lexicon(words[:shared], vectors=truth[:shared]), Lexicon(words[::-1], vectors=(truth @ turn)[::-1])
+    merged = merge_lexicons(old, new)
+    assert merged.words == [*words[:shared], *words[shared:][::-1]]
+    vectors = {
+        word: merged.vectors[row] for word, row in zip(merged.words, merged.vector_rows, strict=True) if row >= 0
+    }
+    assert len(vectors) == (50 if shared == 40 else 3) and ("cannot be aligned" in caplog.text) == (shared == 3)
+    np.testing.assert_allclose([vectors[word] for word in words[: len(vectors)]], truth[: len(vectors)], atol=0.03)
 
 
 def test_the_command_fine_tunes_on_other_labels(place):

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from hf_lattice.io.output import atomic_path
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.train.pretraining.student import Batch, Student, make_batches
 
@@ -74,8 +75,8 @@ def fit(
                 progress.update(size)
             progress.set_postfix(epoch=epoch + 1, loss=f"{sums[epoch, 0] / sums[epoch, 1]:.4f}")
             state = {"weights": weights, "optimizer": optimizer.state_dict(), "sums": sums}
-            torch.save(state | {"done": index + 1, "seen": seen}, state_file.with_suffix(".partial"))
-            state_file.with_suffix(".partial").replace(state_file)
+            with atomic_path(state_file) as partial:
+                torch.save(state | {"done": index + 1, "seen": seen}, partial)
     return (sums[:, 0] / sums[:, 1]).tolist()
 
 

@@ -1,6 +1,5 @@
 """One pretraining run: cache the teacher's targets, fit the student, and save it as a base."""
 
-import hashlib
 import json
 import logging
 from collections import Counter
@@ -12,23 +11,21 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from hf_lattice.hub.card import license_of, render_base_card
+from hf_lattice.hub.privacy import public_name
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.io.texts import iter_texts
 from hf_lattice.lexicon.encoder_vectors import cache_folder, cpu_has_bf16
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.runtime.devices import choose_device
-from hf_lattice.runtime.locating import BASE
-from hf_lattice.train.checkpointing import OutputFolder
-from hf_lattice.train.pretraining.card import render_card
+from hf_lattice.runtime.locating import BASE, locate
+from hf_lattice.train.checkpointing import OutputFolder, checksum, outside
 from hf_lattice.train.pretraining.fitting import Settings, fit
 from hf_lattice.train.pretraining.noise import EMOJI
 from hf_lattice.train.pretraining.shards import cache_targets, read_shard, split_text
 from hf_lattice.train.pretraining.student import Student
 from hf_lattice.train.pretraining.teacher import Teacher
-from hf_lattice.train.privacy import public_name
-from hf_lattice.train.provenance import license_of
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.setup import ModelAndTokenizer, new_model
 from hf_lattice.train.transfer import stored_lexicon, transfer
@@ -101,7 +98,7 @@ def pretrain(job: Pretraining) -> dict[str, Any]:
         rate = job.learning_rate or (_ADAPTING_RATE if job.start else _NEW_RATE)
         settings = Settings(job.epochs, rate, job.batch_characters, job.bf16 and native, job.seed)
         run = [asdict(settings), [path.parts[-2:] for path in shards], job.start, tokenizer.lexicon.fingerprint]
-        folder.check(identity := hashlib.sha256(json.dumps(run).encode()).hexdigest())
+        folder.check(identity := checksum(run))
         folder.begin(identity)
         student = Student(model, read_shard(shards[0])[1].shape[1]).to(device)
         state_file = folder.stage("student") / "state.pt"
@@ -109,28 +106,21 @@ def pretrain(job: Pretraining) -> dict[str, Any]:
         report = {
             "name": public_name(job.output),
             "start": public_name(job.start),
-            "license": license_of(job.start) if job.start else {},
+            "license": license_of(job.start and locate(job.start)),
             "teacher": public_name(job.teacher),
             "layers": layers,
             "characters": counts.total(),
             "losses": losses,
             "settings": asdict(settings),
         }
-
-        def write(staging: Path) -> None:
-            with quiet_loading():
-                model.cpu().save_pretrained(staging)
-                tokenizer.save_pretrained(staging)
-            (staging / "README.md").write_text(render_card(report), "utf-8")
-            (staging / "pretraining.json").write_text(json.dumps(report, indent=2) + "\n", "utf-8")
-
-        folder.finish(write)
+        texts = {"README.md": render_base_card(report), "pretraining.json": json.dumps(report, indent=2) + "\n"}
+        folder.finish(model.cpu(), tokenizer, texts)
     logger.info("Saved to %s. Train from it with `hf-lattice train --from %s`", job.output, job.output)
     return report
 
 
 def _targets(job: Pretraining, device: torch.device, pieces: Iterator[str]) -> tuple[list[Path], tuple[int, int]]:
-    cache = job.cache or cache_folder() / "targets"
+    cache = outside(job.cache or cache_folder() / "targets", job.output, job.start)
     logger.info("The teacher's output is cached in %s, at up to 0.5 GB for a million characters", cache)
     teacher = Teacher(job.teacher, device, job.teacher_layers)
     with tqdm(desc="Teacher", unit="char", unit_scale=True) as progress:

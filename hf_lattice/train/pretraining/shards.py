@@ -1,6 +1,5 @@
 """Raw text as shards of short pieces, and the teacher's targets for each shard, cached on disk."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,8 @@ from filelock import FileLock, Timeout
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
+from hf_lattice.io.output import atomic_path
+from hf_lattice.train.checkpointing import checksum
 from hf_lattice.train.pretraining.teacher import Teacher
 
 MAX_PIECE = 126
@@ -55,7 +56,7 @@ def cache_targets(
     if first is None:
         return []
     sample = first[:: -(-len(first) // _PROJECTION_PIECES)]
-    folder = folder / _digest([teacher.fingerprint, sample])
+    folder = folder / checksum([teacher.fingerprint, sample])
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "projection.lock"):
         if not (path := folder / "projection.safetensors").exists():
@@ -70,7 +71,7 @@ def cache_targets(
 
     paths, taken = [], []
     for shard in chain([first], shards):
-        paths.append(folder / f"{_digest(shard)}.safetensors")
+        paths.append(folder / f"{checksum(shard)}.safetensors")
         try:
             fill(paths[-1], shard, timeout=0)
         except Timeout:
@@ -87,10 +88,5 @@ def read_shard(path: Path) -> tuple[list[str], np.ndarray]:
 
 
 def _write(path: Path, values: np.ndarray, pieces: list[str]) -> None:
-    partial = path.with_suffix(".partial")
-    save_file({"values": np.ascontiguousarray(values)}, partial, {"pieces": json.dumps(pieces)})
-    partial.replace(path)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
+    with atomic_path(path) as partial:
+        save_file({"values": np.ascontiguousarray(values)}, partial, {"pieces": json.dumps(pieces)})

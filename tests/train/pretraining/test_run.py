@@ -86,6 +86,8 @@ def test_a_mistake_gets_one_message(place, capsys):
     (place / "empty.txt").write_text("\n \n")
     for output, flags, cause in [
         ("base", [], "is not empty"),
+        ("new", ["--cache", place / "new" / "cache"], "cannot lie in the model's folder"),
+        ("new", ["--from", place / "base", "--cache", place / "base" / "cache"], "cannot lie in the model's folder"),
         ("new", ["--text", place / "empty.txt"], "empty.txt: holds no text"),
         ("new", ["--text", place / "absent.txt"], "absent.txt: no such file"),
     ]:

@@ -1,23 +1,24 @@
-"""The model card, made from `metrics.json` alone."""
+"""Model cards, made from `metrics.json` or `pretraining.json` alone."""
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
-from itertools import pairwise
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import EvalResult, ModelCardData
+import yaml
+from huggingface_hub import EvalResult, ModelCardData, metadata_load
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from transformers.utils import cached_file
 
+from hf_lattice.hub.privacy import public_run
 from hf_lattice.models.configuration_version import OLDEST_TRANSFORMERS
 from hf_lattice.tasks import get_task
-from hf_lattice.train.privacy import public_run
 
 _TEMPLATE = Path(__file__).with_name("card.md.jinja")
+_BASE_TEMPLATE = Path(__file__).with_name("base_card.md.jinja")
 _SCORES = ("precision", "recall", "accuracy", "f1", "spearman", "pearson")
-_BUNDLED_LICENSES = {"base": "apache-2.0", "starter": "cc-by-sa-4.0"}
 _LICENSE_NAMES = {"apache-2.0": "Apache 2.0", "cc-by-sa-4.0": "CC BY-SA 4.0", "mit": "MIT"}
 
 
@@ -40,10 +41,15 @@ def dataset_id(name: str) -> str:
     return "-".join(re.findall(r"[\w-]+", re.sub(r"\.\w+$", "", name), re.ASCII)) or "private-corpus"
 
 
-def inherited_license(run: Mapping[str, Any]) -> dict[str, Any]:
-    """The licence fields of the model that a run started from."""
-    bundled = _BUNDLED_LICENSES.get(run["from"])  # The first release recorded no licence.
-    return dict(run.get("license", {"license": bundled} if bundled else {}))
+def license_of(model: str | None) -> dict[str, Any]:
+    """The licence fields of a model's card, or else those that it inherited itself. Empty if it names none."""
+    with suppress(OSError, ValueError, yaml.YAMLError):
+        metadata = (metadata_load(cached_file(model, "README.md")) if model else None) or {}
+        if metadata.get("license"):
+            return {key: metadata[key] for key in ("license", "license_name", "license_link") if key in metadata}
+    with suppress(OSError, ValueError, KeyError):
+        return dict(json.loads(Path(model, "metrics.json").read_bytes())["run"]["license"]) if model else {}
+    return {}
 
 
 def render_card(
@@ -53,7 +59,7 @@ def render_card(
     run = public_run(metrics["run"])
     task, corpus = get_task(run["task"]), run["corpus"] or "a private corpus"
     splits = {split: metrics[split] for split in ("dev", "test") if split in metrics}
-    sources = {split: _source(run, split, corpus) for split in splits}
+    sources = {split: _source(run["data"][split], corpus) for split in splits}
     shown = [score for score in _SCORES if splits and all(score in scores for scores in splits.values())]
     results = [
         EvalResult(
@@ -62,7 +68,7 @@ def render_card(
         for split, source in sources.items()
         for score in shown
     ]
-    start, inherited = run["from"] or run["encoder"], inherited_license(run)
+    start, inherited = run["from"] or run["encoder"], run.get("license", {})
     header = ModelCardData(
         language="zh",
         library_name="transformers",
@@ -74,32 +80,22 @@ def render_card(
         **({"license": license} if license else inherited),
     )
     terms = str(inherited.get("license_name") or inherited.get("license") or "")
+    scored = {"splits": splits, "sources": sources, "shown": shown, "metrics": metrics, "corpus": corpus}
+    origin = {"start": start, "inherited": _LICENSE_NAMES.get(terms, terms), "share_alike": "-sa-" in terms}
+    return _render(template, header=header.to_yaml(), name=name, run=run, task=task, **scored, **origin)
+
+
+def render_base_card(report: Mapping[str, Any], template: Path = _BASE_TEMPLATE) -> str:
+    """`report` is what `pretraining.json` holds. Another `template` may extend ours."""
+    return _render(template, **report)
+
+
+def _render(template: Path, **values: object) -> str:
     loader = FileSystemLoader([template.parent, _TEMPLATE.parent])
     environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"plain": plain, "literal": literal, "percent": lambda value: f"{100 * value:.2f}"}
-    return environment.get_template(template.name).render(
-        header=header.to_yaml(),
-        name=name,
-        metrics=metrics,
-        run=run,
-        task=task,
-        corpus=corpus,
-        splits=splits,
-        sources=sources,
-        shown=shown,
-        start=start,
-        inherited=_LICENSE_NAMES.get(terms, terms),
-        share_alike="-sa-" in terms,
-        oldest_transformers=OLDEST_TRANSFORMERS,
-    )
+    return environment.get_template(template.name).render(oldest_transformers=OLDEST_TRANSFORMERS, **values)
 
 
-def _source(run: Mapping[str, Any], split: str, corpus: str) -> str:
-    """What a split was read from. The first release recorded that only in the command."""
-    facts = run["data"][split]
-    if facts.get("held_out"):
-        return f"held out of {corpus}"
-    if "source" in facts:
-        return str(facts["source"] or "a private corpus")
-    words = [part for word in shlex.split(run["command"]) for part in word.split("=", 1)]
-    return next((Path(file).name for flag, file in pairwise(words) if flag == f"--{split}"), corpus)
+def _source(split: Mapping[str, Any], corpus: str) -> str:
+    return f"held out of {corpus}" if split.get("held_out") else split["source"] or "a private corpus"

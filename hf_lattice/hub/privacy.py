@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,11 @@ _ROOT = r"(?:[A-Za-z]:|~[\w.-]*|\.\.)?[/\\]"
 _PATH_IN_LIST = re.compile(rf"(?<=[=\[,])\s*[\"']?({_ROOT}[^,\]\"']*)[\"']?")
 
 
-def public_name(source: Any) -> str | None:
+def public_name(source: str | os.PathLike[str] | Sequence[str] | None) -> str | None:
     """A Hub id as it is, and of a local path only the last part. Several are joined."""
-    if isinstance(source, list | tuple):
-        names = [public_name(part) for part in source]
-        return ", ".join(filter(None, names)) or None
     if not isinstance(source, str | os.PathLike):
-        return None
-    path = os.fspath(source)
-    return _last_part(os.path.abspath(path)) if os.path.exists(path) else without_folders(path)
+        return ", ".join(filter(None, map(public_name, source or ()))) or None
+    return _last_part(os.path.abspath(source)) if os.path.exists(source) else without_folders(source)
 
 
 def without_folders(value: Any) -> Any:
