@@ -27,12 +27,11 @@ def compare(lengths: list[int], size: int, device: str, rounds: int) -> None:
         lambda: [theirs(scores, tags, mask).backward() for scores, mask, _, tags in batches],
         lambda: [ours.loss(scores, allowed, outside).sum().backward() for scores, _, allowed, _ in batches],
         torch.no_grad()(lambda: [theirs.decode(scores, mask) for scores, mask, _, _ in batches]),
-        lambda: [ours.best_path(scores, allowed).tolist() for scores, _, allowed, _ in batches],
         lambda: [ours.decode(scores, allowed).tags.tolist() for scores, _, allowed, _ in batches],
     )
     print(
         f"  batch {size}, times faster: loss with backward {times[0] / times[1]:.1f}, "
-        f"decoding {times[2] / times[3]:.1f}, decoding with probabilities {times[2] / times[4]:.1f}"
+        f"decoding with probabilities {times[2] / times[3]:.1f}"
     )
 
 

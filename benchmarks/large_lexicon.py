@@ -44,7 +44,7 @@ def time_added_words(lexicon: Lexicon, count: int = 500_000, labels: int = 200) 
     start = time.process_time()
     for label in range(labels):
         encoder.add_words(words[label::labels], f"LABEL{label}")
-    assert encoder.labelled_words(words[0]) == [(0, 4, "LABEL0")]
+    assert encoder.snapshot().entities(words[0]) == [(0, 4, "LABEL0")]
     print(f"  adding {count:,} words in {labels} labels: {time.process_time() - start:.1f} s")
 
 

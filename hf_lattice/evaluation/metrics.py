@@ -59,19 +59,33 @@ def _from_counts(right: int, predicted: int, gold: int) -> dict[str, Any]:
     return {"precision": right / max(1, predicted), "recall": right / max(1, gold), "f1": f1, "support": gold}
 
 
+def score_spans(gold: Sequence[Entities], predictions: Sequence[Entities]) -> dict[str, Any]:
+    """Strict scores by counting exact spans, which may overlap."""
+    wanted, found = (
+        {(own["label"], row, own["start"], own["end"]) for row, entities in enumerate(side) for own in entities}
+        for side in (gold, predictions)
+    )
+    counts = [Counter(span[0] for span in spans) for spans in (wanted & found, found, wanted)]
+    by_type = {name: _from_counts(*(own[name] for own in counts)) for name in sorted(counts[1] | counts[2])}
+    return {**_from_counts(*(own.total() for own in counts)), "mode": "strict", "by_type": by_type}
+
+
 def scorable(record: Mapping[str, Any], predicted: Entities) -> list[Mapping[str, Any]]:
-    """The predictions that a partly labelled record can judge: all but those that lie wholly in unknown stretches."""
-    unknown = record.get("unknown") or ()
+    """The predictions that a partly labelled record can judge: of its labelled types, outside unknown stretches."""
+    unknown, types = record.get("unknown") or (), record.get("labelled_types")
     return [
         entity
         for entity in predicted
-        if not any(span["start"] <= entity["start"] and entity["end"] <= span["end"] for span in unknown)
+        if (types is None or entity["label"] in types)
+        and not any(span["start"] <= entity["start"] and entity["end"] <= span["end"] for span in unknown)
     ]
 
 
-def score_entities(records: Sequence[Mapping[str, Any]], predictions: Sequence[Entities]) -> dict[str, Any]:
-    """Strict scores, overall and by type. `left_out` counts gold entities that overlap a longer one."""
-    flat = [flatten(record["entities"]) for record in records]
+def score_entities(
+    records: Sequence[Mapping[str, Any]], predictions: Sequence[Entities], *, nested: bool = False
+) -> dict[str, Any]:
+    """Strict scores, overall and by type. Unless `nested`, gold entities that overlap a longer one are `left_out`."""
+    flat = [(record["entities"], []) if nested else flatten(record["entities"]) for record in records]
     gold = [kept for kept, _ in flat]
     found = [scorable(record, predicted) for record, predicted in zip(records, predictions, strict=True)]
     counts = Counter(entity["label"] for entities in found for entity in entities)
@@ -87,8 +101,11 @@ def score_entities(records: Sequence[Mapping[str, Any]], predictions: Sequence[E
                 row[entity["start"] : entity["end"]] = [f"B-{name}", *[f"I-{name}"] * inside]
         return rows
 
-    scores = EntityMetric().compute(predictions=tagged(found), references=tagged(gold))
-    scores["by_type"] = {name: scores["by_type"][alias[name]] for name in names}
+    if nested:  # Tags cannot hold these.
+        scores = score_spans(gold, found)
+    else:
+        scores = EntityMetric().compute(predictions=tagged(found), references=tagged(gold))
+        scores["by_type"] = {name: scores["by_type"][alias[name]] for name in names}
     if names and all(name.endswith(tuple(_MENTIONS.values())) for name in names):
         scores["by_mention"] = {}
         for mention, suffix in _MENTIONS.items():

@@ -60,7 +60,9 @@ class _Emitter(TracedPart):
 
     def reference(self, *fields: torch.Tensor) -> torch.Tensor:
         ids, mask, types, word_ids, lengths, _ = fields
-        return self.model.emit(ids, mask, types, word_ids, lengths, character_mask(self.model.config, ids, mask))[0]
+        return self.model.emit(
+            ids, mask, types, word_ids, lengths, is_char=character_mask(self.model.config, ids, mask)
+        )
 
     def text_lengths(self, tokens: int) -> list[int]:
         return [min(tokens - 2, self.model.config.window_size)]

@@ -8,13 +8,19 @@ from .infer_tags import bio_labels, entity_types_of
 
 GRAPHS = ("containing", "transition", "lattice")
 FUSIONS = ("hidden", "weighted_scores", "linear_scores")
+DECODERS = ("crf", "span")
 
 
 class CGNConfig(LatticeConfig):
     """Labels are BIO: `id2label` holds O, and B-X and I-X for each type. See also `LatticeConfig`.
 
     Args:
-        graphs: Any subset of the three. With none, no word is used, and the model is its encoder and a CRF.
+        graphs: Any subset of the three. With none, no word is used, and the model is its encoder and its decoder.
+        decoder: "crf" is the paper's. "span" classifies spans in place of fusion and the CRF, so entities may nest.
+        span_size, boundary_smoothing: The size of a span's vector, and the share of an entity that its neighbours get.
+        nested: Whether entities inside others are given by default. Training sets it from the corpus.
+        outer_types: The types that may hold other entities, also from the corpus. With none, all may if `nested`.
+        entity_bias: Added to the score of each entity, as is a caller's own. Training chooses it on dev.
         embedding_size: The size of the BiLSTM's character embeddings.
         hidden_size: The size of a node: both directions of the BiLSTM together, and a word.
         gat_heads, gat_head_size: The first attention layer, whose heads are joined (equation 7).
@@ -28,13 +34,20 @@ class CGNConfig(LatticeConfig):
         window_size, window_overlap: In characters. A longer text is read in windows that overlap by that much.
         white_space_in_entities: What an entity may hold: a space if it may span spaces between Chinese characters,
             and a newline if it may span line breaks. Training sets it from the corpus.
-        pretraining_only: Whether this is a base, whose fusion layer and CRF are untrained.
+        pretraining_only: Whether this is a base, whose decoder is untrained.
     """
 
     model_type = "cgn"
     _auto_class = "AutoConfig"
+    keys_to_ignore_at_inference = [*LatticeConfig.keys_to_ignore_at_inference, "entities", "entity_scores"]
 
     graphs: tuple[str, ...] | list[str] = GRAPHS
+    decoder: str = "crf"
+    span_size: int = 128
+    boundary_smoothing: float = 0.1
+    nested: bool = False
+    outer_types: tuple[str, ...] | list[str] = ()
+    entity_bias: float = 0.0
     embedding_size: int = 128
     hidden_size: int = 192
     gat_heads: int = 3
@@ -57,6 +70,14 @@ class CGNConfig(LatticeConfig):
         self.graphs = [self.graphs] if isinstance(self.graphs, str) else list(self.graphs)
         self._require_choice("graphs", self.graphs, GRAPHS)
         self._require_choice("fusion", [self.fusion], FUSIONS)
+        self._require_choice("decoder", [self.decoder], DECODERS)
+        self.outer_types = list(self.outer_types)
+        if self.decoder == "crf" and self.nested:
+            raise ValueError("a CRF cannot give nested entities; set decoder=span")
+        if self.decoder == "span" and self.fusion != "hidden":
+            raise ValueError(f"fusion={self.fusion} gives the scores of a CRF's tags; set decoder=crf")
+        if not 0 <= self.boundary_smoothing < 0.5:
+            raise ValueError(f"boundary_smoothing must be at least 0 and under 0.5, not {self.boundary_smoothing}")
         if not 0 < 2 * self.window_overlap <= self.window_size:
             raise ValueError(f"window_overlap must be from 1 to half of window_size, not {self.window_overlap}")
         if self.hidden_size % 2:

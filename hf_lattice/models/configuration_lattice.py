@@ -6,7 +6,7 @@ import transformers
 
 from .configuration_version import OLDEST_TRANSFORMERS  # noqa: F401
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 _TASK_ALIASES = {"ner": "token-classification", "sentiment-analysis": "text-classification"}
 
 

@@ -1,8 +1,7 @@
 """From raw texts to entities, with any engine that can decode a batch."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -12,39 +11,83 @@ import numpy as np
 
 from .infer_batching import MapBatches, RunBatch, map_batched
 from .infer_constraints import SEPARATORS, Reading, read
+from .infer_spans import MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
 from .infer_tags import entity_types_of
-from .infer_windows import Splicer, windows
+from .infer_windows import Span, Splicer, windows
 from .text_added_words import AddedWords, LabelledSpan, without_overlaps
 from .text_encoder import TextEncoder
+from .text_patterns import Patterns
 
 Record = dict[str, Any]
+
+_MAX_BIAS = 1e6
 
 
 @dataclass(frozen=True)
 class TaggingSettings:
-    """What tagging needs of a CGN's config. A `legacy_graph` takes neither `entity_bias` nor a forced tag of -1."""
+    """What tagging needs of a CGN's config, and the caller's choices.
+
+    Args:
+        outer_types: The indices of the types that may hold other entities.
+        labels: The only labels to give, or None for all.
+    """
 
     entity_types: tuple[str, ...]
     window_size: int
     window_overlap: int
     white_space_in_entities: str = " "
-    legacy_graph: bool = False
+    decoder: str = "crf"
+    nested: bool = False
+    outer_types: frozenset[int] = frozenset()
+    entity_bias: float = 0.0
+    labels: frozenset[str] | None = None
 
     def __post_init__(self) -> None:
         if not 0 < 2 * self.window_overlap <= self.window_size:
             raise ValueError(f"window_overlap must be from 1 to half of window_size, not {self.window_overlap}")
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], legacy_graph: bool = False) -> "TaggingSettings":
+    def from_config(cls, config: Mapping[str, Any]) -> "TaggingSettings":
         types = entity_types_of({int(index): label for index, label in config["id2label"].items()})
-        white_space = config.get("white_space_in_entities", " ")
-        return cls(tuple(types), config["window_size"], config["window_overlap"], white_space, legacy_graph)
+        outer = config.get("outer_types") or (types if config.get("nested") else ())
+        names = "window_size", "window_overlap", "white_space_in_entities", "decoder", "nested", "entity_bias"
+        saved = {name: config[name] for name in names if name in config}
+        return cls(tuple(types), outer_types=frozenset(at for at, name in enumerate(types) if name in outer), **saved)
 
-    def check_bias(self, entity_bias: float) -> None:
-        if not math.isfinite(entity_bias):
-            raise ValueError(f"entity_bias must be a finite number, not {entity_bias}")
-        if entity_bias and self.legacy_graph:
-            raise ValueError("this ONNX export has no input for entity_bias; make it again with `hf-lattice export`")
+    def with_options(
+        self,
+        entity_bias: float | None = None,
+        labels: Iterable[str] | None = None,
+        nested: bool | None = None,
+        added_labels: Iterable[str] = (),
+    ) -> "TaggingSettings":
+        """A caller's bias adds to the saved one. `labels` may name `added_labels`, those of words and patterns."""
+        if entity_bias is None and labels is None and nested is None:
+            return self
+        if not abs(bias := entity_bias or 0.0) <= _MAX_BIAS:
+            raise ValueError(f"entity_bias must be a finite number within ±{_MAX_BIAS:,.0f}, not {bias}; try -3 to 5")
+        if nested and self.decoder == "crf":
+            raise ValueError("this model's decoder is a CRF, which cannot nest entities; train one with decoder=span")
+        if labels is not None:
+            labels = [label.strip() for label in labels.split(",")] if isinstance(labels, str) else list(labels)
+            known = list(dict.fromkeys([*self.entity_types, *added_labels]))
+            if not labels or any(label not in known for label in labels):
+                raise ValueError(f"labels takes some of {', '.join(known)}; it was given {labels}")
+        return replace(
+            self,
+            entity_bias=self.entity_bias + bias,
+            labels=self.labels if labels is None else frozenset(labels),
+            nested=self.nested if nested is None else nested,
+        )
+
+    def wants(self, label: str) -> bool:
+        return self.labels is None or label in self.labels
+
+
+def added_labels(encoder: TextEncoder, patterns: Patterns | None) -> Iterator[str]:
+    """Those of labelled words and of patterns."""
+    yield from encoder.snapshot().labels
+    yield from patterns.labels if patterns else ()
 
 
 class Tagged(NamedTuple):
@@ -53,35 +96,67 @@ class Tagged(NamedTuple):
     text: str
     fixed: list[LabelledSpan]
     reading: Reading
-    splicer: Splicer
+    splicer: Splicer | SpanSplicer
     settings: TaggingSettings
 
     def entities(self) -> list[Record]:
-        """In order: `start`, `end`, `label`, `word` and `score`."""
-        text, (_, offsets, forced) = self.text, self.reading
-        found = [(*span, 1.0) for span in self.fixed]
-        for start, end, index, score in self.splicer.finish():
-            if forced is not None and forced[start] > 0:
-                continue  # One of the fixed spans.
-            if offsets is not None:
-                start, end = int(offsets[start]), int(offsets[end - 1]) + 1
-            if self.settings.legacy_graph:
-                start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
-            if start < end:
-                found.append((start, end, self.settings.entity_types[index], score))
-        return [
-            {"start": start, "end": end, "label": label, "word": text[start:end], "score": score}
-            for start, end, label, score in sorted(found)
-        ]
+        """In order, an outer one before those inside it: `start`, `end`, `label`, `word` and `score`."""
+        return self._records(self._chosen(self.settings.nested))
+
+    def candidates(self, floor: float) -> list[Record]:
+        """Like `entities`, but every span that was scored at `floor` or more, whatever it overlaps."""
+        return self._records(span for span in self._scored() if span.score >= floor)
 
     def characters(self) -> list[tuple[str, float]]:
-        """Each character's BIO label, and the probability of the CRF's tag there."""
-        labels, scores = ["O"] * len(self.text), np.ones(len(self.text))
-        for entity in self.entities():
+        """Each character's BIO label in the flat decoding, and that label's probability."""
+        labels, scores, flat = ["O"] * len(self.text), np.ones(len(self.text)), self._chosen(nested=False)
+        for entity in self._records(flat):
             start, end, label = entity["start"], entity["end"], entity["label"]
             labels[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
-        scores[slice(None) if self.reading.offsets is None else self.reading.offsets] = self.splicer.marginals()
+        if isinstance(self.splicer, Splicer):
+            own = self.splicer.marginals()
+        else:
+            own = np.ones(len(self.reading.text))
+            for start, end, _, score in self._scored():
+                own[start:end] -= score
+            for start, end, _, score in flat:
+                own[start:end] = score
+        scores[slice(None) if self.reading.offsets is None else self.reading.offsets] = own.clip(0, 1)
         return list(zip(labels, scores.tolist(), strict=True))
+
+    def uncertainty(self) -> float:
+        """The probability that the least sure of its decisions is wrong: a span's, or with a CRF a character's."""
+        if isinstance(self.splicer, Splicer):
+            return 1 - float(self.splicer.marginals().min(initial=1))
+        chosen = set(self._chosen(nested=True))
+        return min(1.0, max([0.0, *(1 - span.score if span in chosen else span.score for span in self._scored())]))
+
+    def _scored(self) -> Iterable[Span]:
+        settings, forced, spans = self.settings, self.reading.forced, self.splicer.finish()
+        if settings.labels is not None:
+            spans = [span for span in spans if settings.entity_types[span.type] in settings.labels]
+        if forced is None:
+            return spans
+        return permitted(spans, forced) if settings.decoder == "span" else (own for own in spans if forced[own[0]] <= 0)
+
+    def _chosen(self, nested: bool) -> list[Span]:
+        if self.settings.decoder == "crf":
+            return list(self._scored())
+        floor = score_at(self.settings.entity_bias)
+        return choose([span for span in self._scored() if span.score >= floor], self.settings.outer_types, nested)
+
+    def _records(self, spans: Iterable[Span]) -> list[Record]:
+        text, offsets, found = self.text, self.reading.offsets, [(*span, 1.0) for span in self.fixed]
+        for start, end, index, score in spans:
+            if offsets is not None:
+                start, end = int(offsets[start]), int(offsets[end - 1]) + 1
+            start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
+            if start < end:
+                found.append((start, end, self.settings.entity_types[index], min(1.0, score)))
+        return [
+            {"start": start, "end": end, "label": label, "word": text[start:end], "score": score}
+            for start, end, label, score in sorted(found, key=lambda span: (span[0], -span[1]))
+        ]
 
 
 class _Window(NamedTuple):
@@ -101,60 +176,51 @@ def decode_texts(
     max_tokens: int,
     max_batch_size: int | None = None,
     patterns: Callable[[str], list[LabelledSpan]] | None = None,
-    entity_bias: float = 0.0,
     map_batches: MapBatches = map,
 ) -> Iterator[Tagged]:
     """Yields each text's result, in order. A text is read with the words that had been added when it arrived.
 
     Args:
-        decode: Gives the `tags`, `opening` and `steps` of `Decoded`, each `[batch, tokens]`.
+        decode: Gives what `CGNModel.decode` does.
         patterns: Finds spans that are fixed, like those of labelled words.
-        entity_bias: Added to the score of each entity. Above 0, more entities are found.
     """
-    settings.check_bias(entity_bias)
-    punctuate = encoder.knows(SEPARATORS)
+    punctuate, has_spans = encoder.knows(SEPARATORS), settings.decoder == "span"
 
     def split() -> Iterator[_Window]:
         for text in texts:
             if not isinstance(text, str):
                 raise TypeError(f"a text must be a str, not {type(text).__name__}")
             added = encoder.snapshot()
-            fixed = without_overlaps(added.entities(text) + patterns(text)) if patterns else added.entities(text)
+            fixed = added.entities(text) + (patterns(text) if patterns else [])
+            fixed = without_overlaps(span for span in fixed if settings.wants(span[2])) if fixed else fixed
             reading = read(text, fixed, settings.entity_types, settings.white_space_in_entities, punctuate)
-            tagged = Tagged(text, fixed, reading, Splicer(), settings)
+            tagged = Tagged(text, fixed, reading, SpanSplicer() if has_spans else Splicer(), settings)
             for start, end in windows(reading.text, settings.window_size, settings.window_overlap):
                 yield _Window(tagged, added, start, reading.text[start:end], end == len(reading.text))
             if not reading.text:
                 yield _Window(tagged, added, 0, "", True)
 
-    def run(batch: list[_Window], added: AddedWords) -> list[np.ndarray]:
+    def run(batch: list[_Window], added: AddedWords) -> Sequence[Any]:
         if not batch[0].text:  # The longest comes first.
-            return [np.zeros((3, 0))] * len(batch)
+            return [[] if has_spans else np.zeros((3, 0))] * len(batch)
         inputs = encoder.encode_rows([(window.text,) for window in batch], added)
-        forced = np.zeros_like(inputs["input_ids"])
+        inputs["entity_bias"] = np.array(settings.entity_bias, dtype=np.float32)
+        if has_spans:
+            spans, probabilities = decode(inputs)
+            return spans_by_row(spans, probabilities, len(batch), MIN_SCORE)
+        inputs["forced_tags"] = np.zeros_like(inputs["input_ids"])
         for line, (tagged, _, start, text, _) in enumerate(batch):
             if (own := tagged.reading.forced_in(start, start + len(text))) is not None:
-                forced[line, 1 : 1 + len(text)] = own
-        if forced.any():
-            inputs["forced_tags"] = forced.clip(min=0) if settings.legacy_graph else forced
-        if entity_bias:
-            inputs["entity_bias"] = np.array(entity_bias, dtype=np.float32)
-        decoded = np.stack(decode(inputs), axis=1, dtype=np.float32)
+                inputs["forced_tags"][line, 1 : 1 + len(text)] = own
+        decoded = np.stack(decode(inputs)[:3], axis=1, dtype=np.float32)
         return [decoded[line, :, 1 : 1 + len(window.text)] for line, window in enumerate(batch)]
 
     for added, group in groupby(split(), attrgetter("added")):
         own_run = partial(run, added=added)
         for window, decoded in map_batched(own_run, group, _tokens, max_tokens, max_batch_size, map_batches):
-            window.tagged.splicer.add(window.start, decoded)
+            window.tagged.splicer.add(window.start, window.start + len(window.text), decoded)
             if window.last:
                 yield window.tagged
-
-
-def tag_texts(
-    texts: Iterable[str], encoder: TextEncoder, settings: TaggingSettings, decode: RunBatch, **options: Any
-) -> Iterator[list[Record]]:
-    """Yields each text's entities, in order. The options are those of `decode_texts`."""
-    return (tagged.entities() for tagged in decode_texts(texts, encoder, settings, decode, **options))
 
 
 def _tokens(window: _Window) -> int:

@@ -41,7 +41,7 @@ class Splicer:
         self._start = 0
         self._held: np.ndarray | None = None
 
-    def add(self, start: int, window: np.ndarray) -> None:
+    def add(self, start: int, end: int, window: np.ndarray) -> None:
         if self._held is None:
             self._start, self._held = start, window
             return

@@ -55,11 +55,6 @@ class CRF(nn.Module):
         return _NegativeLogLikelihood.apply(emissions, self.legal_transitions(), allowed, allowed & gold)
 
     @torch.no_grad()
-    def best_path(self, emissions: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
-        """The `tags` of `decode` alone, at about half the cost."""
-        return viterbi(_scores(emissions, allowed), _to_float64(self.legal_transitions())).T.to(emissions.device)
-
-    @torch.no_grad()
     def decode(self, emissions: torch.Tensor, allowed: torch.Tensor) -> Decoded:
         """The best sequence within `allowed`, and its probabilities. Both are `[batch, tokens, tags]`."""
         scores, transitions = _scores(emissions, allowed), _to_float64(self.legal_transitions())

@@ -1,9 +1,10 @@
-"""The Collaborative Graph Network (Sui et al., EMNLP 2019): encoder, three graph attention networks, fusion, CRF."""
+"""The Collaborative Graph Network (Sui et al., EMNLP 2019): encoder, three graph attention networks, and a decoder."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
@@ -14,10 +15,13 @@ from .cgn_fusion import Fusion
 from .cgn_graphs import Edges, Layout, read_layout
 from .cgn_labels import BioView
 from .configuration_cgn import CGNConfig
-from .infer_tags import INSIDE, NOT_AN_EDGE
+from .infer_entities import TaggingSettings
+from .infer_spans import choose, permitted, score_at, spans_by_row
+from .infer_tags import INSIDE, NOT_AN_EDGE, span_tags
 from .layers_common import group_sum
-from .layers_crf import CRF, Decoded
+from .layers_crf import CRF
 from .layers_encoder import build_encoder, run_encoder
+from .layers_spans import ScoredSpans, SpanHead, SpanInputs
 from .modeling_lattice import LatticePreTrainedModel
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
@@ -28,10 +32,13 @@ if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkp
 class CGNOutput(ModelOutput):
     """
     Args:
-        loss: The mean over the batch of each sentence's negative log likelihood.
-        logits: `[batch, tokens, labels]`, whose argmax is the best legal sequence. In training mode they are the
-            CRF's log marginals, so a loss of the caller's own, such as label smoothing, also trains the CRF.
-        last_hidden_state: `[batch, tokens, size]`, what the emissions are read from.
+        loss: The mean over the batch of each sentence's loss.
+        logits: `[batch, tokens, labels]`, whose argmax is the flat decoding. In training mode they are log
+            marginals, so a loss of the caller's own, such as label smoothing, also trains the decoder.
+        entities: `[entities, 4]`, from the span decoder of a model that is `nested`, outside training mode: the row,
+            the start and end in tokens, and the index in `config.entity_types`.
+        entity_scores: `[entities]`, their probabilities.
+        last_hidden_state: `[batch, tokens, size]`, what the decoder reads.
         hidden_states: The encoder's input and each of its layers' output, and then `last_hidden_state`.
         attentions: `[edges, heads]` for each layer, with no gradient. The second has zeros on edges into words.
         edges: `[edges, 3]`: the index in `config.graphs`, the node that attends, and the node attended to.
@@ -45,17 +52,21 @@ class CGNOutput(ModelOutput):
     attentions: tuple[torch.Tensor, ...] | None = None
     edges: torch.Tensor | None = None
     nodes: torch.Tensor | None = None
+    entities: torch.Tensor | None = None
+    entity_scores: torch.Tensor | None = None
 
 
 class _Encoded(NamedTuple):
     chars: torch.Tensor  # [chars, hidden]
     graphs: torch.Tensor | None  # [chars, graphs, size]
+    words: torch.Tensor | None  # [words, hidden]
+    lattice: Layout
     attentions: tuple[torch.Tensor, ...]
     hidden_states: tuple[torch.Tensor, ...]
 
 
 class CGNModel(LatticePreTrainedModel):
-    """The whole tagger, CRF included."""
+    """The whole tagger, decoder included."""
 
     config: CGNConfig
     config_class = CGNConfig
@@ -86,10 +97,19 @@ class CGNModel(LatticePreTrainedModel):
                 graphs=graphs, inputs=hidden, heads=config.gat_heads, size=config.gat_head_size
             )
             self.last_layer = GraphAttention(graphs=graphs, inputs=joined, heads=config.gat_output_heads, size=size)
-        self.fusion = Fusion(
-            form=config.fusion, hidden=encoded, graphs=graphs, size=size, tags=tags, dropout=config.hidden_dropout
-        )
-        self.crf = CRF(types=len(config.entity_types))
+        if config.decoder == "span":
+            self.spans = SpanHead(
+                inputs=encoded + graphs * size,
+                word_size=hidden if graphs else 0,
+                size=config.span_size,
+                types=len(config.entity_types),
+                smoothing=config.boundary_smoothing,
+            )
+        else:
+            self.fusion = Fusion(
+                form=config.fusion, hidden=encoded, graphs=graphs, size=size, tags=tags, dropout=config.hidden_dropout
+            )
+            self.crf = CRF(types=len(config.entity_types))
         self.post_init()
 
     @can_return_tuple
@@ -107,30 +127,91 @@ class CGNModel(LatticePreTrainedModel):
         layout: Mapping[str, torch.Tensor] | None = None,
         inputs_embeds: torch.Tensor | None = None,
         output_hidden_states: bool | None = None,
+        nested_spans: torch.Tensor | None = None,
+        unknown_types: torch.Tensor | None = None,
     ) -> CGNOutput:
         """Takes the tokenizer's fields, and `[batch, tokens]` BIO labels in which -100 is a label not known.
 
-        `layout` is for a caller that has already run `read_layout` on the lattice fields.
+        Args:
+            layout: For a caller that has already run `read_layout` on the lattice fields.
+            nested_spans: `[batch, any, 3]`, for the span decoder: the start, end and type of each entity that
+                `labels` cannot hold, padded with zeros.
+            unknown_types: `[batch, types]`: 1 for a type that the row does not label.
         """
         config = self.config
         attention_mask, is_char = self._read_masks(input_ids, inputs_embeds, attention_mask, token_type_ids)
-        emissions, states, extras = self.emit(
-            *(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char),
-            explain=config.output_attentions if output_attentions is None else output_attentions,
-            layout=layout,
-            inputs_embeds=inputs_embeds,
-            all_states=config.output_hidden_states if output_hidden_states is None else output_hidden_states,
+        all_states = config.output_hidden_states if output_hidden_states is None else output_hidden_states
+        lattice = Layout(**layout) if layout else self._read_layout(is_char, lattice_ids, lattice_lengths)
+        embedded = self._embed(input_ids, is_char) if inputs_embeds is None else inputs_embeds
+        encoded = self._encode(embedded, attention_mask, token_type_ids, lattice, all_states)
+        if config.decoder == "span":
+            fields = self._run_spans(encoded, is_char, forced_tags, labels, unknown_types, nested_spans)
+        else:
+            fields = self._run_crf(encoded, is_char, forced_tags, labels, unknown_types)
+        if encoded.attentions and (config.output_attentions if output_attentions is None else output_attentions):
+            fields |= self._explain(lattice, encoded.attentions, is_char)
+        states = (*encoded.hidden_states, fields["last_hidden_state"]) if all_states else None
+        return CGNOutput(**fields, hidden_states=states)
+
+    def _run_crf(
+        self,
+        encoded: _Encoded,
+        is_char: torch.Tensor,
+        forced_tags: torch.Tensor | None,
+        labels: torch.Tensor | None,
+        unknown_types: torch.Tensor | None,
+    ) -> dict[str, torch.Tensor]:
+        emissions, states = (
+            _padded(part, encoded.lattice, is_char) for part in self.fusion(encoded.chars, encoded.graphs)
         )
-        allowed, loss = self.allowed_tags(is_char), None
-        gold = allowed if labels is None else self.bio.gold_tags(labels, is_char)
+        allowed, fields = self.allowed_tags(is_char), {"last_hidden_state": states}
+        gold = allowed if labels is None else self.bio.gold_tags(labels, is_char, unknown_types)
         if self.training or labels is not None:
             loss, marginals = self.crf.loss_and_marginals(emissions, allowed, gold)
+            fields |= {} if labels is None else {"loss": loss.mean()}
         if self.training:
-            logits = self.bio.log_marginals(marginals)
-        else:
-            logits = self.bio.logits(self.crf.decode(emissions, self.allowed_tags(is_char, forced_tags)))
-        loss = None if labels is None or loss is None else loss.mean()
-        return CGNOutput(loss=loss, logits=logits, last_hidden_state=states, **extras)
+            return fields | {"logits": self.bio.log_marginals(marginals)}
+        decoded = self.crf.decode(_biased(emissions, self.config.entity_bias), self.allowed_tags(is_char, forced_tags))
+        return fields | {"logits": self.bio.logits(decoded.tags, decoded.marginals)}
+
+    def _run_spans(
+        self,
+        encoded: _Encoded,
+        is_char: torch.Tensor,
+        forced_tags: torch.Tensor | None,
+        labels: torch.Tensor | None,
+        *partial: torch.Tensor | None,
+    ) -> dict[str, torch.Tensor]:
+        inputs = self._span_inputs(encoded, is_char)
+        fields = {"last_hidden_state": inputs.states}
+        if self.training or labels is not None:
+            loss, scored = self.spans(
+                inputs, None if labels is None else self.bio.gold_spans(labels, is_char, *partial)
+            )
+            fields |= {} if loss is None else {"loss": loss.mean()}
+        if self.training:
+            return fields | {"logits": self.bio.log_marginals(self.bio.span_marginals(scored, *is_char.shape))}
+        scored = self.spans.decode(inputs, self.config.entity_bias)
+        forced = torch.zeros_like(is_char, dtype=torch.int64) if forced_tags is None else forced_tags
+        tags, entities = self._choose_spans(scored, forced.cpu().numpy())
+        marginals = self.bio.span_marginals(scored, *is_char.shape)
+        fields["logits"] = self.bio.logits(torch.from_numpy(tags).to(is_char.device), marginals)
+        if self.config.nested:
+            found = marginals.new_tensor(entities).view(-1, 5)
+            fields |= {"entities": found[:, :4].long(), "entity_scores": found[:, 4].clamp(max=1)}
+        return fields
+
+    def _choose_spans(self, scored: ScoredSpans, forced: np.ndarray) -> tuple[np.ndarray, list[tuple[float, ...]]]:
+        """The flat decoding in the CRF's tags, and the nested one with each entity's row before it."""
+        outer_types = TaggingSettings.from_config(vars(self.config)).outer_types
+        arrays = (part.detach().cpu().numpy() for part in by_row(scored, forced.shape[1]))
+        tags, entities = (forced - 1).clip(min=0), []
+        for row, found in enumerate(spans_by_row(*arrays, len(forced), score_at(self.config.entity_bias))):
+            chosen = choose(permitted(found, forced[row]), outer_types, nested=True)
+            entities += [(row, *span) for span in chosen]
+            for start, end, entity_type, _ in reversed(chosen):  # An outer one is written over those inside it.
+                tags[row, start:end] = span_tags(entity_type, end - start)
+        return tags, entities
 
     def decode(
         self,
@@ -140,18 +221,21 @@ class CGNModel(LatticePreTrainedModel):
         lattice_ids: torch.Tensor,
         lattice_lengths: torch.Tensor,
         forced_tags: torch.Tensor | None = None,
-        entity_bias: torch.Tensor | None = None,
-    ) -> Decoded:
-        """The best sequence in the CRF's own tags, with what is needed for the probability of each span.
+        entity_bias: torch.Tensor | float | None = None,
+    ) -> tuple[torch.Tensor, ...]:
+        """What an ONNX export gives: the CRF's `Decoded`, or the span decoder's spans as `by_row` has them.
 
-        `entity_bias` is a scalar, added to the score of each entity: to the emissions of its first tag.
+        `entity_bias` is a scalar that replaces the config's. Only the CRF reads `forced_tags`.
         """
-        is_char = self._character_mask(input_ids, attention_mask)
-        emissions = self.emit(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)[0]
-        if entity_bias is not None:
-            tags = torch.arange(emissions.shape[2], device=emissions.device)
-            emissions = emissions.float() + entity_bias * ((tags > 0) & (tags % 4 < 2))  # Begin and single.
-        return self.crf.decode(emissions, self.allowed_tags(is_char, forced_tags))
+        is_char, bias = self._character_mask(input_ids, attention_mask), entity_bias
+        bias = self.config.entity_bias if bias is None else bias
+        fields = input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths
+        if self.config.decoder == "span":
+            scored = self.spans.decode(self._span_inputs(self._encode_fields(*fields, is_char), is_char), bias)
+            return by_row(scored, is_char.shape[1])
+        return self.crf.decode(
+            _biased(self.emit(*fields, is_char=is_char), bias), self.allowed_tags(is_char, forced_tags)
+        )
 
     def allowed_tags(self, is_char: torch.Tensor, forced_tags: torch.Tensor | None = None) -> torch.Tensor:
         """`[batch, tokens, tags]`: O alone outside the text, and within it what `forced_tags` leaves."""
@@ -160,27 +244,10 @@ class CGNModel(LatticePreTrainedModel):
         is_interior = (tags == 0) | (tags % 4 == 1 + INSIDE)
         return (forced == 0) | (forced == tags + 1) | ((forced == NOT_AN_EDGE) & is_interior)
 
-    def emit(
-        self,
-        input_ids: torch.Tensor | None,
-        attention_mask: torch.Tensor,
-        token_type_ids: torch.Tensor | None,
-        lattice_ids: torch.Tensor | None,
-        lattice_lengths: torch.Tensor | None,
-        is_char: torch.Tensor,
-        *,
-        explain: bool = False,
-        layout: Mapping[str, torch.Tensor] | None = None,
-        inputs_embeds: torch.Tensor | None = None,
-        all_states: bool = False,
-    ) -> tuple[torch.Tensor, torch.Tensor, dict[str, Any]]:
-        """Emissions and states, both `[batch, tokens, ...]`, and the optional fields of `CGNOutput` if asked."""
-        lattice = Layout(**layout) if layout else self._read_layout(is_char, lattice_ids, lattice_lengths)
-        embedded = self._embed(input_ids, is_char) if inputs_embeds is None else inputs_embeds
-        encoded = self._encode(embedded, attention_mask, token_type_ids, lattice, all_states)
-        emissions, states = (_padded(part, lattice, is_char) for part in self.fusion(encoded.chars, encoded.graphs))
-        extras = self._explain(lattice, encoded.attentions, is_char) if explain and encoded.attentions else {}
-        return emissions, states, extras | ({"hidden_states": (*encoded.hidden_states, states)} if all_states else {})
+    def emit(self, *fields: torch.Tensor, is_char: torch.Tensor, **named: torch.Tensor) -> torch.Tensor:
+        """The CRF's `[batch, tokens, tags]` emissions, from the tokenizer's five fields."""
+        encoded = self._encode_fields(*fields, **named, is_char=is_char)
+        return _padded(self.fusion(encoded.chars, encoded.graphs)[0], encoded.lattice, is_char)
 
     def node_states(
         self,
@@ -190,14 +257,29 @@ class CGNModel(LatticePreTrainedModel):
         lattice_ids: torch.Tensor | None = None,
         lattice_lengths: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """The input of the fusion layer, `[batch, tokens, size]`: the encoder's state, then each graph's output.
+        """The decoder's input, `[batch, tokens, size]`: the encoder's state, then each graph's output.
 
         It is zero outside the text. Pretraining fits these states, since they do not depend on the labels.
         """
         is_char = self._character_mask(input_ids, attention_mask)
+        encoded = self._encode_fields(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
+        return _node_states(encoded, is_char)
+
+    def _span_inputs(self, encoded: _Encoded, is_char: torch.Tensor) -> SpanInputs:
+        states = functional.dropout(_node_states(encoded, is_char), self.config.hidden_dropout, self.training)
+        return SpanInputs(states, is_char, encoded.lattice.words, encoded.words)
+
+    def _encode_fields(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor,
+        token_type_ids: torch.Tensor | None,
+        lattice_ids: torch.Tensor | None,
+        lattice_lengths: torch.Tensor | None,
+        is_char: torch.Tensor,
+    ) -> _Encoded:
         lattice = self._read_layout(is_char, lattice_ids, lattice_lengths)
-        chars, graphs, *_ = self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice)
-        return _padded(chars if graphs is None else torch.cat([chars, graphs.flatten(1)], dim=1), lattice, is_char)
+        return self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice)
 
     def _embed(self, input_ids: torch.Tensor | None, is_char: torch.Tensor) -> torch.Tensor:
         if input_ids is not None and self.training and self.config.character_dropout:
@@ -224,7 +306,7 @@ class CGNModel(LatticePreTrainedModel):
             states, hidden_states = output.last_hidden_state, output.hidden_states
         chars = states.flatten(0, 1).index_select(0, lattice.chars)
         graphs, attentions = (None, ()) if words is None else self._attend(lattice, chars, words)
-        return _Encoded(chars, graphs, attentions, hidden_states)
+        return _Encoded(chars, graphs, words, lattice, attentions, hidden_states)
 
     def _read_layout(self, is_char: torch.Tensor, ids: torch.Tensor | None, lengths: torch.Tensor | None) -> Layout:
         if ids is None or lengths is None:
@@ -258,6 +340,22 @@ class CGNForTokenClassification(CGNModel):
     """`CGNModel`, under the name that task loaders look for."""
 
     _auto_class = "AutoModelForTokenClassification"
+
+
+def by_row(spans: ScoredSpans, tokens: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """`[spans, 3]`, each one's row and its start and end in tokens, and the `[spans, types]` probabilities."""
+    rows = spans.first // tokens
+    return torch.stack([rows, spans.first - rows * tokens, spans.last + 1 - rows * tokens], 1), spans.probabilities
+
+
+def _biased(emissions: torch.Tensor, entity_bias: torch.Tensor | float) -> torch.Tensor:
+    tags = torch.arange(emissions.shape[2], device=emissions.device)
+    return emissions.float() + entity_bias * ((tags > 0) & (tags % 4 < 2))  # Begin and single.
+
+
+def _node_states(encoded: _Encoded, is_char: torch.Tensor) -> torch.Tensor:
+    parts = [encoded.chars] if encoded.graphs is None else [encoded.chars, encoded.graphs.flatten(1)]
+    return _padded(torch.cat(parts, dim=1), encoded.lattice, is_char)
 
 
 def _padded(chars: torch.Tensor, lattice: Layout, is_char: torch.Tensor) -> torch.Tensor:

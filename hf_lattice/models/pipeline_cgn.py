@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from .infer_entities import Record, Tagged, TaggingSettings, decode_texts
+from .infer_entities import Record, Tagged, TaggingSettings, added_labels, decode_texts
 from .pipeline_lattice import LatticePipeline, Options, choice, given_options
 from .text_patterns import Patterns
 
@@ -16,11 +16,9 @@ _STRATEGIES = ("none", "simple", "first", "average", "max")
 class CGNPipeline(LatticePipeline):
     """Gives `{"entity_group", "word", "start", "end", "score"}` for each entity in a text of any length.
 
-    `word` is `text[start:end]`, and `score` is the CRF's probability of exactly that span with that label. It takes the
-    stock pipeline's options, and also `patterns` (see `Patterns`) and `entity_bias`, which above 0 finds more entities.
+    `word` is `text[start:end]`, and `score` is the probability of exactly that span with that label. It takes the
+    stock pipeline's options, and also `patterns`, `entity_bias`, `labels` and `nested`, as `Tagger` does.
     """
-
-    _legacy_graph = False  # See `TaggingSettings`.
 
     def _sanitize_parameters(
         self,
@@ -32,6 +30,8 @@ class CGNPipeline(LatticePipeline):
         offset_mapping: Any = None,
         patterns: Any = None,
         entity_bias: float | None = None,
+        labels: Iterable[str] | None = None,
+        nested: bool | None = None,
     ) -> tuple[Options, Options, Options]:
         if offset_mapping is not None:
             raise ValueError("offset_mapping is for tokenizers that give no offsets; this one does, so leave it out")
@@ -42,6 +42,8 @@ class CGNPipeline(LatticePipeline):
             delimiter=delimiter,
             patterns=None if patterns is None else Patterns(patterns),
             entity_bias=entity_bias,
+            labels=labels,
+            nested=nested,
         )
         return {}, {}, options
 
@@ -71,19 +73,15 @@ class CGNPipeline(LatticePipeline):
         return (tagged.entities() for tagged in self._decode(texts, batch_size, self._options(**options)))
 
     def _decode(self, texts: Iterable[str], batch_size: int | None, options: Options) -> Iterator[Tagged]:
-        return decode_texts(
-            texts,
-            self.tokenizer.text_encoder,
-            TaggingSettings.from_config(vars(self.model.config), self._legacy_graph),
-            self.run_batch,
-            max_tokens=self.max_tokens,
-            max_batch_size=batch_size,
-            patterns=options.get("patterns"),
-            entity_bias=options.get("entity_bias", 0.0),
+        encoder, patterns = self.tokenizer.text_encoder, options.get("patterns")
+        settings = TaggingSettings.from_config(vars(self.model.config)).with_options(
+            *map(options.get, ("entity_bias", "labels", "nested")), added_labels(encoder, patterns)
         )
+        batching = {"max_tokens": self.max_tokens, "max_batch_size": batch_size}
+        return decode_texts(texts, encoder, settings, self.run_batch, patterns=patterns, **batching)
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:
-        return self.model.decode(**inputs)[:3]
+        return self.model.decode(**inputs)[:3]  # Not the marginals of a CRF.
 
 
 def _entities(tagged: Tagged, ignored: Sequence[str]) -> list[Record]:

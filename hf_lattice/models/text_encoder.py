@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .text_added_words import AddedWords, LabelledSpan
+from .text_added_words import AddedWords
 from .text_folding import Folding, fold_characters, fold_words
 from .text_lattice_fields import Piece, lattice_fields, lay_out
 from .text_lexicon import LEXICON_FILE, MAX_MATCHES, MAX_WORD_LENGTH, Lexicon
@@ -146,10 +146,6 @@ class TextEncoder:
             with _WORDS_LOCK:
                 snapshot = self._snapshot = self._snapshot or AddedWords(self._words, self.lexicon)
         return snapshot
-
-    def labelled_words(self, text: str) -> list[LabelledSpan]:
-        """`(start, end, label)` for the occurrences of words that were added with a label."""
-        return self.snapshot().entities(text)
 
     def fold(self, text: str) -> str:
         """The characters that are looked up in the vocabulary."""

@@ -14,7 +14,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 # An older transformers copies only a file's direct imports, and needs the unused ones to reach the version message.
 from .configuration_version import OLDEST_TRANSFORMERS  # noqa: F401
 from .infer_tags import forced_tags
-from .text_added_words import AddedWords, LabelledSpan
+from .text_added_words import AddedWords
 from .text_encoder import ADDED_WORDS_FILE, SPECIAL_TOKENS, TextEncoder, Words, open_lexicon, read_json, row_pieces
 from .text_folding import fold_characters
 from .text_lattice_fields import Piece
@@ -124,10 +124,6 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         """Adds words to the lattice, with or without entity labels. See `TextEncoder.add_words`."""
         return self.text_encoder.add_words(words, label)
 
-    def labelled_words(self, text: str) -> list[LabelledSpan]:
-        """`(start, end, label)` for the occurrences of words that were added with a label."""
-        return self.text_encoder.labelled_words(text)
-
     def encode_rows(self, rows: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
         """What a call with `padding=True` gives for rows of one or two texts, as arrays and several times faster."""
         added = self.text_encoder.snapshot()
@@ -198,6 +194,9 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
                 rows = list(padded[name])
                 width = len(rows[0]) if rows and name != "forced_tags" else self._fields([], 0)["lattice_ids"].shape[1]
                 padded[name] = rows + [0 if name == "forced_tags" else [0] * width] * missing
+        if "nested_spans" in padded:  # `NerPreprocessor` gives it a row for each token.
+            spans = list(padded["nested_spans"])
+            padded["nested_spans"] = spans + [[0, 0, 0]] * (len(padded["input_ids"]) - len(spans))
         return padded
 
     def _save_pretrained(

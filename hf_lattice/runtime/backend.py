@@ -19,7 +19,6 @@ class Backend:
         device: Such as "cpu" or "cuda:0".
         max_tokens: The size of a batch that suits it, padding included.
         workers: How many batches to run side by side.
-        legacy_graph: Whether it is a tagger's graph with no `entity_bias` input.
     """
 
     encoder: TextEncoder
@@ -27,7 +26,6 @@ class Backend:
     device: str
     max_tokens: int
     workers: int = 1
-    legacy_graph: bool = False
 
     def stream(self, predict: Callable[[MapBatches], Iterable[Result]]) -> Iterator[Result]:
         """`predict`'s results. Each stream has threads of its own, so none outlives a call or is lost in a fork."""

@@ -47,14 +47,13 @@ class OnnxGraph:
         inputs = [*self.session.get_inputs(), *self.session.get_overridable_initializers()]
         self._accepted = {field.name for field in inputs}
 
-    @property
-    def is_legacy(self) -> bool:
-        """Whether it is a tagger from before `entity_bias`."""
-        return "forced_tags" in self._accepted and "entity_bias" not in self._accepted
-
     def __call__(self, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
         """The graph's outputs for the tokenizer's arrays."""
         fields = {"forced_tags": np.zeros_like(arrays["input_ids"]), **arrays}
+        if "entity_bias" in arrays and "entity_bias" not in self._accepted:  # A tagger that the first release exported.
+            if arrays["entity_bias"]:
+                raise ValueError("this ONNX export has no input for entity_bias; make it again: `hf-lattice export`")
+            fields["forced_tags"] = fields["forced_tags"].clip(min=0)
         return self.session.run(None, {name: field for name, field in fields.items() if name in self._accepted})
 
 
@@ -75,4 +74,4 @@ def open_backend(files: ModelFiles, device: object, threads: int | None) -> Back
     encoder = TextEncoder.from_files(lambda name: files.find(name) or os.path.join(files.name, name))
     graph = open_graph(files, device, threads if has_encoder else 1)
     tokens, workers = (_ENCODER_TOKENS, 1) if has_encoder else (_TOKENS, threads)
-    return Backend(encoder, graph, "cpu", tokens, workers, graph.is_legacy)
+    return Backend(encoder, graph, "cpu", tokens, workers)

@@ -39,10 +39,6 @@ class _OnnxPipeline(LatticePipeline):
 class OnnxTagger(_OnnxPipeline, CGNPipeline):
     """`CGNPipeline` for an export."""
 
-    @property
-    def _legacy_graph(self) -> bool:  # type: ignore[override]
-        return self.model.graph.is_legacy
-
 
 class OnnxMatcher(_OnnxPipeline, GMNPipeline):
     """`GMNPipeline` for an export."""

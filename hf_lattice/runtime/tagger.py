@@ -1,16 +1,22 @@
 """`Tagger`: from texts to entities, with either backend."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
-from typing import Any, overload
+from functools import partial
+from itertools import chain, tee
+from typing import Any, TypeVar, overload
 
 from hf_lattice.lexicon.pattern_files import load_patterns
-from hf_lattice.models.infer_entities import Record, TaggingSettings, tag_texts
+from hf_lattice.models.infer_entities import Record, Tagged, TaggingSettings, added_labels, decode_texts
+from hf_lattice.models.infer_spans import MIN_SCORE, score_at
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.models.text_patterns import Patterns
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
+
+Result = TypeVar("Result")
 
 
 class Tagger(Predictor):
@@ -23,7 +29,9 @@ class Tagger(Predictor):
         model: The folder or Hub id of a checkpoint or an export. By default, the starter.
         words: Words to add: a file's name, a list, or a mapping from each word to its entity label or None.
         patterns: Names of built-in sets, pattern files, or a mapping from label to regular expression.
-        entity_bias: Above 0, more entities are found. Below 0, fewer.
+        entity_bias: Above 0, more entities are found. Below 0, fewer. It adds to the bias that training chose.
+        labels: The only labels to give. An entity of another label hides none of these.
+        nested: Whether to give the entities inside others too. By default, as the model's config says.
         window_size, window_overlap: In characters, in place of the config's. A longer text is read in windows.
         device: For a checkpoint, by default a GPU if there is one. For the starter, by default the CPU.
         threads: By default OMP_NUM_THREADS, or else every core.
@@ -37,6 +45,8 @@ class Tagger(Predictor):
         words: Words | os.PathLike[str] | None = None,
         patterns: object = None,
         entity_bias: float = 0.0,
+        labels: Iterable[str] | None = None,
+        nested: bool | None = None,
         window_size: int | None = None,
         window_overlap: int | None = None,
         device: str | int | None = None,
@@ -45,13 +55,15 @@ class Tagger(Predictor):
     ) -> None:
         self._patterns, self._entity_bias = _patterns(patterns), entity_bias
         super().__init__(model, "ner", words, device, threads, batch_size)
-        saved = TaggingSettings.from_config(self.config, self._backend.legacy_graph)
+        saved = TaggingSettings.from_config(self.config)
         size = saved.window_size if window_size is None else window_size
         if size > saved.window_size and self.config.get("encoder_config"):
             raise ValueError(f"this model's encoder reads windows of up to {saved.window_size} characters, not {size}")
         overlap = min(saved.window_overlap, size // 2) if window_overlap is None else window_overlap
-        self._settings = replace(saved, window_size=size, window_overlap=overlap)
-        self._settings.check_bias(entity_bias)
+        self._settings = replace(saved, window_size=size, window_overlap=overlap).with_options(
+            None, labels, nested, added_labels(self._backend.encoder, self._patterns)
+        )
+        self._settings.with_options(entity_bias)  # Refuses a wrong one now.
 
     @property
     def labels(self) -> list[str]:
@@ -71,26 +83,63 @@ class Tagger(Predictor):
         results = self.stream(texts, **options)
         return list(results) if isinstance(texts, Sized) else results
 
-    def stream(
-        self, texts: Iterable[str], *, patterns: object = None, entity_bias: float | None = None
-    ) -> Iterator[list[Record]]:
-        """Yields each text's entities, in order, holding only a few batches. The options replace the tagger's own."""
+    def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Record]]:
+        """Yields each text's entities, in order, holding only a few batches.
+
+        The options `patterns`, `entity_bias`, `labels` and `nested` replace the tagger's own.
+        """
+        return self._decode(Tagged.entities, texts, **options)
+
+    def candidates(self, texts: Iterable[str], min_score: float = 0.1, **options: Any) -> Iterator[list[Record]]:
+        """Yields, for each text, its entities and every other span with that probability, though they overlap.
+
+        A lower `min_score` never loses one. A CRF scores only its best sequence, so it gives those of each whole-number
+        bias up to the one at which a span of that probability would win. The options are those of `stream`.
+        """
+        if not MIN_SCORE <= min_score <= 1:
+            raise ValueError(f"min_score must be from {MIN_SCORE} to 1, not {min_score}")
+        bias = math.log(max(1, 1 / min_score - 1))
+        if self._settings.decoder == "crf":
+            biases = range(math.ceil(bias) + 1)
+            copies = zip(tee(texts, len(biases)), biases, strict=True)
+            passes = [self.stream(own, **options | {"entity_bias": step}) for own, step in copies]
+            return map(_united, zip(*passes, strict=True))
+        floor = min(min_score, score_at(self._settings.entity_bias))
+        options["entity_bias"] = max(0, bias - self._settings.entity_bias)
+        return self._decode(lambda tagged: tagged.candidates(floor), texts, **options)
+
+    def uncertainty(self, texts: Iterable[str], **options: Any) -> Iterator[tuple[list[Record], float]]:
+        """Yields each text's entities, and the probability that the least sure of the model's decisions is wrong."""
+        return self._decode(lambda tagged: (tagged.entities(), tagged.uncertainty()), texts, **options)
+
+    def _decode(
+        self,
+        result: Callable[[Tagged], Result],
+        texts: Iterable[str],
+        *,
+        patterns: object = None,
+        entity_bias: float | None = None,
+        labels: Iterable[str] | None = None,
+        nested: bool | None = None,
+    ) -> Iterator[Result]:
         if isinstance(texts, str | bytes | dict) or not isinstance(texts, Iterable):
             raise TypeError(f"texts must be a list or an iterator of str, not {type(texts).__name__}")
         backend, own_patterns = self._backend, self._patterns if patterns is None else _patterns(patterns)
-        return backend.stream(
-            lambda map_batches: tag_texts(
-                texts,
-                backend.encoder,
-                self._settings,
-                backend.run,
-                max_tokens=backend.max_tokens,
-                max_batch_size=self._batch_size,
-                patterns=own_patterns,
-                entity_bias=self._entity_bias if entity_bias is None else entity_bias,
-                map_batches=map_batches,
-            )
+        bias = self._entity_bias if entity_bias is None else entity_bias
+        settings = self._settings.with_options(
+            bias or None, labels, nested, added_labels(backend.encoder, own_patterns)
         )
+        decode = partial(decode_texts, texts, backend.encoder, settings, backend.run, patterns=own_patterns)
+        batching = partial(decode, max_tokens=backend.max_tokens, max_batch_size=self._batch_size)
+        return backend.stream(lambda map_batches: map(result, batching(map_batches=map_batches)))
+
+
+def _united(decodings: Iterable[list[Record]]) -> list[Record]:
+    """Each span once, with its score in the first decoding that has it."""
+    spans: dict[tuple[int, int, str], Record] = {}
+    for entity in chain.from_iterable(decodings):
+        spans.setdefault((entity["start"], -entity["end"], entity["label"]), entity)
+    return [spans[key] for key in sorted(spans)]
 
 
 def _patterns(sources: object) -> Patterns | None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_constraints import white_space_in
-from hf_lattice.models.infer_tags import bio_labels
+from hf_lattice.models.infer_tags import bio_labels, entity_types_of
 from hf_lattice.tasks.ner_augmentation import swap_mentions
 from hf_lattice.tasks.task import Axes, Task, Usable, default_count
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "graphs", "window_size", "window_overlap", "white_space_in_entities")
+_DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias")
+_RARE = 0.005  # Nesting that so few entities show is taken for a slip.
 
 
 class Ner(Task["CGNConfig"]):
@@ -51,11 +55,20 @@ class Ner(Task["CGNConfig"]):
         self, labels: Sequence[str], given: Mapping[str, Any], inherited: Mapping[str, Any]
     ) -> dict[str, Any]:
         are_tags = "O" in labels and any(label.startswith("B-") for label in labels)
-        return {**inherited, "id2label": dict(enumerate(labels if are_tags else bio_labels(labels))), **given}
+        settings = {**inherited, "id2label": dict(enumerate(labels if are_tags else bio_labels(labels))), **given}
+        outer = {*inherited.get("outer_types", ()), *given.get("outer_types", ())}
+        settings["outer_types"] = [name for name in entity_types_of(settings["id2label"]) if name in outer]
+        if settings.get("decoder", "crf") == "crf":
+            return settings | {"nested": False, "outer_types": []}
+        return settings
 
     def corpus_settings(self, records: Records) -> dict[str, Any]:
         mentions = (record["text"][own["start"] : own["end"]] for record in records for own in record["entities"])
-        return {"white_space_in_entities": white_space_in(mentions)}
+        holding = Counter(label for record in records for label in _outer_labels(record["entities"]))
+        counts = Counter(entity["label"] for record in records for entity in record["entities"])
+        outer = sorted(label for label, count in holding.items() if count > _RARE * counts[label])
+        nested = sum(holding[label] for label in outer) > _RARE * counts.total()
+        return {"white_space_in_entities": white_space_in(mentions), "nested": nested, "outer_types": outer}
 
     def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
         def renamed(entities: Records) -> list[dict[str, Any]]:
@@ -84,22 +97,29 @@ class Ner(Task["CGNConfig"]):
         from transformers import PreTrainedConfig
 
         names = {item.name for item in fields(base)} - {item.name for item in fields(PreTrainedConfig)}
-        return {name: getattr(base, name) for name in sorted(names) if not name.endswith(_ADJUSTABLE)}
+        return {name: getattr(base, name) for name in sorted(names) if not name.endswith(_ADJUSTABLE + _DECODING)}
 
     def unsupported(self, config: CGNConfig) -> dict[str, str]:
-        return {"label_smoothing_factor": "it would bypass the CRF", "swap_pairs": "it is for pairs of texts"}
+        return {
+            "label_smoothing_factor": "it would bypass the decoder's own loss",
+            "swap_pairs": "it is for pairs of texts",
+        }
 
     def named_axes(self, config: CGNConfig) -> dict[str, Axes]:
         tags = ["O", *((name, role) for name in config.entity_types for role in range(4))]
         graphs, sources = config.graphs, ["encoder", *config.graphs]
         units = range(config.gat_output_size) if config.fusion == "hidden" else tags
         heads = [(head, unit) for head in range(config.gat_output_heads) for unit in units]
+        states, types = [(graph, unit) for graph in graphs for unit in units], [None, *config.entity_types]
         return {
+            **{f"spans.{layer}.weight": {1: states} for layer in ("edges", "first", "last", "inner")},
+            "spans.classifier.weight": {0: types},
+            "spans.classifier.bias": {0: types},
             "first_layer.weight": {0: graphs},
             "first_layer.attention": {1: graphs},
             "last_layer.weight": {0: graphs, 1: heads},
             "last_layer.attention": {1: graphs, 3: units},
-            "fusion.fuse.weight": {1: [(graph, unit) for graph in graphs for unit in units]},
+            "fusion.fuse.weight": {1: states},
             "fusion.scalars": {0: sources},
             "fusion.mix.weight": {0: tags, 1: [(source, tag) for source in sources for tag in tags]},
             "fusion.mix.bias": {0: tags},
@@ -111,7 +131,8 @@ class Ner(Task["CGNConfig"]):
     def examples(self, config: CGNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
         from hf_lattice.tasks.preprocessors import NerPreprocessor
 
-        preprocessor = NerPreprocessor(tokenizer, config.label2id, config.window_size, config.window_overlap)
+        windows, nested = (config.window_size, config.window_overlap), bool(config.nested or config.outer_types)
+        preprocessor = NerPreprocessor(tokenizer, config.label2id, *windows, nested=nested)
         return [example for record in records for example in preprocessor.examples(record)]
 
     def stream(
@@ -122,7 +143,7 @@ class Ner(Task["CGNConfig"]):
     def score(self, config: CGNConfig, records: Records, predictions: Sequence[Any]) -> dict[str, Any]:
         from hf_lattice.evaluation.metrics import score_entities
 
-        return score_entities(records, predictions)
+        return score_entities(records, predictions, nested=config.nested)
 
     def metrics(self, config: CGNConfig) -> tuple[str, ...]:
         return "f1", "precision", "recall"
@@ -153,6 +174,14 @@ class Ner(Task["CGNConfig"]):
             unsure = [entity for entity in found if entity["score"] < min_confidence]
             labelled.append({**record, "entities": sure, "unknown": unsure})
         return labelled
+
+
+def _outer_labels(entities: Records) -> Iterator[str]:
+    """The label of each entity that holds a shorter one."""
+    ordered = sorted(entities, key=lambda entity: (entity["start"], -entity["end"]))
+    for outer, following in pairwise(ordered):
+        if following["end"] <= outer["end"] and following["end"] - following["start"] < outer["end"] - outer["start"]:
+            yield outer["label"]
 
 
 def _entity_types(records: Records) -> set[str]:

@@ -17,15 +17,20 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_VERSION = 2  # datasets does not see changes to code, so raise this when the same input gives another output.
+_VERSION = 3  # datasets does not see changes to code, so raise this when the same input gives another output.
 _ROWS_AT_ONCE = 64
 
 
 class Example(NamedTuple):
-    """What the model sees at once: one text with a label for each character, or two texts with one label."""
+    """What the model sees at once: one text with a label for each character, or two texts with one label.
+
+    `nested_spans` and `unknown_types` are one row of `CGNModel.forward`'s.
+    """
 
     texts: tuple[str, ...]
     label: Any
+    nested_spans: Sequence[tuple[int, int, int]] | None = None
+    unknown_types: Sequence[bool] | None = None
 
     @property
     def tokens(self) -> int:
@@ -40,6 +45,12 @@ def encode_examples(tokenizer: "LatticeTokenizer", examples: Sequence[Example]) 
         batch["labels"] = np.full_like(batch["input_ids"], IGNORE)
         for row, example in zip(batch["labels"], examples, strict=True):
             row[1 : 1 + len(example.label)] = example.label
+        if any(example.nested_spans is not None for example in examples):
+            batch["nested_spans"] = np.zeros((*batch["labels"].shape, 3), dtype=np.int64)
+            for row, example in zip(batch["nested_spans"], examples, strict=True):
+                row[: len(example.nested_spans or ())] = np.reshape(example.nested_spans or (), (-1, 3))
+        if types := max(len(example.unknown_types or ()) for example in examples):
+            batch["unknown_types"] = np.array([own.unknown_types or [0] * types for own in examples], dtype=np.int64)
     elif examples[0].label is not None:
         labels = np.array([example.label for example in examples])
         batch["labels"] = labels.astype(np.float32 if labels.dtype.kind == "f" else np.int64)
@@ -51,9 +62,9 @@ def _columns(tokenizer: "LatticeTokenizer", examples: Sequence[Example], labelle
     for start in range(0, len(examples), _ROWS_AT_ONCE):
         chunk = examples[start : start + _ROWS_AT_ONCE]
         for name, rows in encode_examples(tokenizer, chunk).items():
-            columns[name] += [
-                (row[: example.tokens] if row.ndim else row).tolist() for row, example in zip(rows, chunk, strict=True)
-            ]
+            by_token = rows.ndim > 1 and name != "unknown_types"
+            cut = (row[: example.tokens] if by_token else row for row, example in zip(rows, chunk, strict=True))
+            columns.setdefault(name, []).extend(row.tolist() for row in cut)
     return columns
 
 
@@ -103,7 +114,8 @@ class NerPreprocessor:
 
     A long text becomes several rows, in overlapping windows. Characters in an `unknown` span, and the part of an
     entity that a window cuts, are labelled -100, which the CRF sums over. An unknown character just after an entity
-    is -101: anything but a continuation. Of overlapping entities the longest is kept.
+    is -101: anything but a continuation. Of overlapping entities `labels` has the longest, and the characters that
+    only the others have are -100. A column `labelled_types` lists the only types that a record labels.
 
     Args:
         label2id: The model's.
@@ -111,6 +123,7 @@ class NerPreprocessor:
         window_overlap: By default 128, or half a window if that is less.
         label_names: What the numbers in `ner_tags` stand for; by default the names of its `ClassLabel`. With neither,
             they are the ids of `label2id`.
+        nested: For the span decoder: gives the other overlapping entities too, as `nested_spans`.
     """
 
     def __init__(
@@ -121,45 +134,59 @@ class NerPreprocessor:
         window_overlap: int = 128,
         *,
         label_names: Sequence[str] | None = None,
+        nested: bool = False,
     ) -> None:
         self.tokenizer, self.label2id, self.version = tokenizer, dict(label2id), _VERSION
         self.window_size = window_size or min(510, tokenizer.model_max_length - 2)
         self.window_overlap = min(window_overlap, self.window_size // 2)
-        self.label_names = label_names
+        self.label_names, self.nested = label_names, nested
+        self.types = [label[2:] for label in sorted(label2id, key=label2id.__getitem__) if label.startswith("B-")]
 
     def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[Any]]:
         records = _records(batch, ("text", "entities"), ("tokens", "ner_tags"))
         names = None if "entities" in batch else _class_names(batch, "ner_tags", self.label_names)
         spans = [record if "entities" in record else self._from_tags(record, names) for record in records]
-        if left_out := sum(len(flatten(record["entities"])[1]) for record in spans):
-            logger.warning("%d entities overlap a longer one and are left out", left_out)
+        if not self.nested and (left_out := sum(len(flatten(record["entities"])[1]) for record in spans)):
+            logger.warning("%d entities overlap a longer one and are left out; see `nested`", left_out)
         return _columns(self.tokenizer, [example for record in spans for example in self.examples(record)], True)
 
     def examples(self, record: Mapping[str, Any]) -> Iterator[Example]:
         text = record["text"]
         labels = np.full(len(text), self.label2id["O"], dtype=np.int32)
         extents = np.zeros((2, len(text)), dtype=np.int32)
-        for span in record.get("unknown") or ():
-            labels[span["start"] : span["end"]] = IGNORE
-        for entity in flatten(record["entities"])[0]:
+        for entity in record["entities"]:
             start, end, name = entity["start"], entity["end"], entity["label"]
             if not 0 <= start < end <= len(text):
                 raise ValueError(f"the entity [{start}, {end}) lies outside its text of {len(text)}: {text[:30]!r}")
-            if f"B-{name}" not in self.label2id:
+            if name not in self.types:
                 raise ValueError(f"the label {name!r} is not among the model's: {list(self.label2id)}")
+        outer, inner = flatten(record["entities"])
+        for span in [*(record.get("unknown") or ()), *inner]:
+            labels[span["start"] : span["end"]] = IGNORE
+        for entity in outer:
+            start, end, name = entity["start"], entity["end"], entity["label"]
             labels[start:end], labels[start] = self.label2id[f"I-{name}"], self.label2id[f"B-{name}"]
             if end < len(text) and labels[end] == IGNORE:
                 labels[end] = NOT_INSIDE
             extents[:, start:end] = [[start], [end]]
         spans = list(windows(text, self.window_size, self.window_overlap))
         begin_of = {index: self.label2id[f"B-{name[2:]}"] for name, index in self.label2id.items() if name[:2] == "I-"}
+        # A span has one type, so of two entities on the same span the first is learned.
+        others = {(own["start"], own["end"]): self.types.index(own["label"]) for own in reversed(inner)}
+        for own in outer:
+            others.pop((own["start"], own["end"]), None)
+        listed = record.get("labelled_types", False)
+        unknown_types = None if listed is False else [listed is not None and own not in listed for own in self.types]
         for first, stop in spans:
             seen = labels[first:stop].copy()
             seen[0] = begin_of.get(int(seen[0]), seen[0])
             starts, ends = extents[:, first:stop].clip(spans[0][0], spans[-1][1])
             # An entity no longer than the overlap is whole in another window. A longer one is learned in pieces.
             seen[(ends > starts) & ((starts < first) | (ends > stop)) & (ends - starts <= self.window_overlap)] = IGNORE
-            yield Example((text[first:stop],), seen)
+            within = [(i - first + 1, j - first + 1, kind) for (i, j), kind in others.items() if first <= i < j <= stop]
+            if self.nested and len(within) > len(seen):
+                raise ValueError(f"this text has more nested entities than characters: {text[:30]!r}")
+            yield Example((text[first:stop],), seen, within if self.nested else None, unknown_types)
 
     def _from_tags(self, record: Mapping[str, Any], label_names: Sequence[str] | None) -> dict[str, Any]:
         given = [_named(tag, label_names) for tag in record["ner_tags"]]

@@ -24,10 +24,10 @@ logger = logging.getLogger(__name__)
 
 _TABLES = ("words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
 _NOT_INHERITED = (
-    *("threshold", "search_threshold", "search_weight", "pretraining_only"),
+    *("threshold", "search_threshold", "search_weight", "pretraining_only", "entity_bias"),
     *("dtype", "architectures", "label2id", "transformers_version", "format_version"),
 )
-_BASE_HEAD = ("fusion.", "crf.")
+_BASE_HEAD = ("fusion.", "crf.", "spans.")
 
 
 def adapt(

@@ -14,6 +14,10 @@ MODELS = {
     "cgn-released": lambda: tiny_cgn(fusion="weighted_scores", word_input=False, word_features=False),
     "cgn-one-graph": lambda: tiny_cgn(graphs=["containing"], fusion="linear_scores"),
     "bilstm-crf": lambda: tiny_cgn(graphs=[]),
+    "cgn-span": lambda: tiny_cgn(decoder="span", span_size=16),
+    "bert-span": lambda: tiny_cgn(
+        decoder="span", span_size=16, graphs=[], encoder_config=TINY_BERT | {"max_position_embeddings": 514}
+    ),
     "gmn": tiny_gmn,
     "gmn-bert": lambda: tiny_gmn(encoder_config=TINY_BERT),
     "gmn-bilstm": lambda: tiny_gmn(**TINY_BILSTM),
@@ -162,7 +166,7 @@ def test_another_lexicon_is_refused(saved):
 @both_tasks
 def test_a_newer_format_is_refused(saved):
     config = json.loads((saved / "config.json").read_text())
-    assert config["format_version"] == 2
+    assert config["format_version"] == 3
     (saved / "config.json").write_text(json.dumps(config | {"format_version": 99}))
     with pytest.raises(ValueError, match=r"format 99.*upgrade hf-lattice"):
         load_checkpoint(saved)

@@ -62,8 +62,8 @@ def test_decoding_and_span_probabilities_equal_brute_force(seed, length, padding
     best, decoded = paths[chances.argmax()], crf.decode(emissions, allowed)
     assert decoded.tags[0].tolist() == [*best, *[0] * padding]
     for copies in (1, 40):
-        assert crf.best_path(emissions.expand(copies, -1, -1), allowed).tolist() == decoded.tags.tolist() * copies
-    assert BIO.logits(decoded).argmax(2)[0, :length].tolist() == [LABEL_OF[tag] for tag in best]
+        assert crf.decode(emissions.expand(copies, -1, -1), allowed).tags.tolist() == decoded.tags.tolist() * copies
+    assert BIO.logits(decoded.tags, decoded.marginals).argmax(2)[0, :length].tolist() == [LABEL_OF[tag] for tag in best]
     for start, end in itertools.combinations(range(length + 1), 2):
         expected = sum(
             chance for chance, tags in zip(chances, paths, strict=True) if tags[start:end] == best[start:end]
@@ -132,7 +132,7 @@ def test_pruning_with_many_types_keeps_the_best_path(seed, spread):
     allowed[0, 2] = torch.arange(133) == 6  # Inside an entity, so no closed tag is left.
     transitions = crf.legal_transitions().detach()
     for scores, path in zip(
-        emissions.masked_fill(~allowed, -torch.inf), crf.best_path(emissions, allowed), strict=True
+        emissions.masked_fill(~allowed, -torch.inf), crf.decode(emissions, allowed).tags, strict=True
     ):
         best = transitions[0] + scores[0]
         for row in scores[1:]:

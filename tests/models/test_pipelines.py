@@ -102,7 +102,7 @@ def tags_of(layout):
 def spliced(length, tags_in):
     splicer = Splicer()
     for start, end in windows("字" * length, 8, 3):
-        splicer.add(start, np.array([tags_in(start, end), *np.zeros((2, end - start))]))
+        splicer.add(start, end, np.array([tags_in(start, end), *np.zeros((2, end - start))]))
     return [span[:3] for span in splicer.finish()]
 
 

@@ -19,7 +19,7 @@ def test_both_scripts_give_the_same_fields_after_saving(tmp_path):
     assert [row[0] for row in simplified["lattice_lengths"]] == [0, 2, 0, 0, 2, 0, 0]
     assert {name: field[0].tolist() for name, field in tokenizer.encode_rows([("臺灣的機場",)]).items()} == simplified
     tokenizer.add_words("臺灣的机場", "FAC")
-    assert tokenizer.labelled_words("在台灣的機场") == [(1, 6, "FAC")]
+    assert tokenizer.text_encoder.snapshot().entities("在台灣的機场") == [(1, 6, "FAC")]
 
 
 def test_without_a_table_nothing_is_folded():

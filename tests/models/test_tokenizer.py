@@ -104,7 +104,7 @@ def test_added_words_enter_the_lattice_and_survive_saving(tmp_path):
 def test_labelled_words_keep_their_digits_and_latin_bounds():
     tokenizer = LatticeTokenizer(Lexicon(), "")
     tokenizer.add_words(["A380", "AI", "沪", "沪宁线"], label="X")
-    assert tokenizer.labelled_words("ａ380，A320，MAIL，ai沪宁线沪") == [
+    assert tokenizer.text_encoder.snapshot().entities("ａ380，A320，MAIL，ai沪宁线沪") == [
         (0, 4, "X"),
         (15, 17, "X"),
         (17, 20, "X"),

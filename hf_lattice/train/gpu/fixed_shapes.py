@@ -36,7 +36,7 @@ def with_fixed_shapes(config: LatticeConfig, collate: Callable[[Any], Batch], ex
     wanted = _bucket(tokens + 1) if encoder is None else min(_bucket(tokens), encoder["max_position_embeddings"])
     fills = {"input_ids": config.special_token_ids[0], "labels": IGNORE}
     for name, field in batch.items():
-        if field.shape[:2] == (rows, tokens):
+        if field.shape[:2] == (rows, tokens) and name != "unknown_types":
             padding = (0, 0) * (field.dim() - 2) + (0, wanted - tokens)
             batch[name] = functional.pad(field, padding, value=fills.get(name))
     is_char = character_mask(config, batch["input_ids"], batch["attention_mask"])

@@ -1,0 +1,96 @@
+"""From the span decoder's scored spans to entities, across a long text's windows."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from itertools import product
+
+import numpy as np
+
+from .infer_tags import NOT_AN_EDGE
+from .infer_windows import Span
+
+MIN_SCORE = 1e-3
+"""No bias finds a span that is less likely than this."""
+
+
+def score_at(entity_bias: float) -> float:
+    """The probability at which a span's log odds, plus the bias, are zero."""
+    return max(MIN_SCORE, (1 - math.tanh(entity_bias / 2)) / 2)
+
+
+def spans_by_row(spans: np.ndarray, probabilities: np.ndarray, rows: int, floor: float) -> list[list[Span]]:
+    """From `[spans, 3]` rows, starts and ends, and `[spans, types]`: each span with each type that reaches `floor`."""
+    found: list[list[Span]] = [[] for _ in range(rows)]
+    which, types = (probabilities >= floor).nonzero()
+    scored = zip(spans[which].astype(int).tolist(), types.tolist(), probabilities[which, types].tolist(), strict=True)
+    for (row, start, end), entity_type, score in scored:
+        found[row].append(Span(start, end, entity_type, score))
+    return found
+
+
+def permitted(spans: Iterable[Span], forced: np.ndarray) -> Iterator[Span]:
+    """Those that hold no position with a forced tag, and whose edges may be edges."""
+    for span in spans:
+        own = forced[span.start : span.end]
+        if own.max() <= 0 and NOT_AN_EDGE not in (own[0], own[-1]):
+            yield span
+
+
+def choose(spans: Iterable[Span], outer_types: Collection[int], nested: bool) -> list[Span]:
+    """Takes the likeliest first. Two may overlap only if one is inside the other, whose type is one of `outer_types`.
+
+    The result is in order, with an outer span before those inside it. Without `nested` it has the outermost alone.
+    """
+    chosen: list[Span] = []
+    covering: dict[int, list[Span]] = {}
+    for span in sorted(spans, key=lambda span: (-span.score, span)):
+        others = {other for at in range(span.start, span.end) for other in covering.get(at, ())}
+        if all(_holds(span, other, outer_types) or _holds(other, span, outer_types) for other in others):
+            chosen.append(span)
+            for at in range(span.start, span.end):
+                covering.setdefault(at, []).append(span)
+    kept: list[Span] = []
+    for span in sorted(chosen, key=lambda span: (span.start, -span.end)):
+        if nested or not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return kept
+
+
+def _holds(outer: Span, inner: Span, outer_types: Collection[int]) -> bool:
+    return (
+        outer.type in outer_types and outer.start <= inner.start and inner.end <= outer.end and outer[:2] != inner[:2]
+    )
+
+
+class SpanSplicer:
+    """Takes one text's windows in order. Of two windows, a span comes from the one that it lies deeper in.
+
+    An entity that is too long for either is joined from the pieces that reach the two windows' edges.
+    """
+
+    def __init__(self) -> None:
+        self._spans: list[Span] = []
+        self._held: list[Span] = []
+        self._end = 0
+
+    def add(self, start: int, end: int, window: list[Span]) -> None:
+        """`window` counts tokens, so its first character is 1."""
+        new = [Span(own.start + start - 1, own.end + start - 1, own.type, own.score) for own in window]
+        if start < self._end:
+            old = [span for span in self._held if span.start + span.end <= start + self._end]
+            new = [span for span in new if span.start + span.end >= start + self._end]
+            heads, tails = [own for own in old if own.end == self._end], [own for own in new if own.start == start]
+            joined: dict[tuple[int, int, int], float] = {}
+            taken: dict[Span, float] = {}  # A piece keeps the rest of its probability: it may end at the edge.
+            for head, tail in product(heads, tails):
+                if head.type == tail.type:
+                    key, score = (head.start, tail.end, head.type), min(head.score, tail.score)
+                    joined[key] = max(score, joined.get(key, 0))
+                    taken |= {piece: max(score, taken.get(piece, 0)) for piece in (head, tail)}
+            old, new = ([own._replace(score=own.score - taken.get(own, 0)) for own in side] for side in (old, new))
+            self._spans += old
+            new += [Span(*key, score) for key, score in joined.items()]
+        self._held, self._end = new, end
+
+    def finish(self) -> list[Span]:
+        return self._spans + self._held
