@@ -4,7 +4,7 @@ Each character has three logits: an entity starts here, ends here, or continues 
 
     doubt(i, j)  = -log sigmoid(start[i]) - log sigmoid(end[j]) + sum over i < k <= j of max(0, -continues[k])
     vector(i, j) = ReLU(first(h[i]) + last(h[j]) + mean(h[i..j]) + width[j - i] + word(the lexicon's word there))
-    P(type)      = softmax over "none" and the types of classifier(vector), less the doubt for every type
+    P(type)      = softmax over "none" and the types of classifier(vector)
 
 Only spans of little doubt are classified. A character that surely continues adds none, so no width is out of reach.
 """
@@ -21,7 +21,7 @@ MAX_DOUBT = 5.0
 """A span with more is not classified. An entity bias raises this, by up to `MAX_EXTRA_DOUBT`."""
 MAX_EXTRA_DOUBT = 3.0
 _NEVER = 20.0  # The doubt of a position outside the text.
-_EDGE_PRIOR = -2.0  # So that an untrained head proposes few spans.
+_EDGE_PRIOR, _NONE_PRIOR = -2.0, 4.0  # Added to logits, so that an untrained head finds little.
 _EDGE_WEIGHT = 0.5
 _ENDS_PER_START = 12  # Keeps the number of spans linear, whatever the text.
 _TRAINED_PER_CHARACTER = 4
@@ -79,7 +79,7 @@ class SpanHead(nn.Module):
         doubts, ends = functional.pad(doubts, (0, _ENDS_PER_START), value=_NEVER).topk(_ENDS_PER_START, largest=False)
         starts, ranks = (doubts < limit).nonzero(as_tuple=True)
         first, last = first[starts], ends[starts, ranks] + offsets[starts]
-        probabilities = self._logits(inputs, first, last, doubts[starts, ranks]).softmax(1)[:, 1:]
+        probabilities = self._logits(inputs, first, last).softmax(1)[:, 1:]
         return ScoredSpans(first, last, probabilities / (1 - self.smoothing))
 
     def forward(self, inputs: SpanInputs, gold: GoldSpans | None) -> tuple[torch.Tensor | None, ScoredSpans]:
@@ -97,10 +97,12 @@ class SpanHead(nn.Module):
             first, last = cells // tokens * used, cells % tokens * used
         offsets = torch.arange(batch, device=cells.device)[:, None] * tokens
         spans = (first + offsets).flatten(), (last + offsets).flatten()
-        logits = self._logits(inputs, *spans, (opening.gather(1, first) + closing.gather(1, last)).flatten())
+        logits = self._logits(inputs, *spans)
         log_probabilities = logits.log_softmax(1).view(batch, cells.shape[1], -1)
         probabilities = log_probabilities[:, :, 1:].exp() * used[:, :, None]
-        scored = ScoredSpans(*spans, probabilities.flatten(0, 1))
+        # This factor is 1. Through it, a caller's own loss on the probabilities trains the edges too.
+        doubts = (opening.gather(1, first) + closing.gather(1, last))[:, :, None]
+        scored = ScoredSpans(*spans, (probabilities * (doubts.detach() - doubts).exp()).flatten(0, 1))
         if gold is None:
             return None, scored
         span_losses = self._span_losses(log_probabilities, first, last, gold) * used
@@ -114,9 +116,7 @@ class SpanHead(nn.Module):
         starting, broken = functional.softplus(starts), continues.clamp(0, _NEVER).cumsum(1)
         return edges, starting, starting - broken, functional.softplus(ends) + broken
 
-    def _logits(
-        self, inputs: SpanInputs, first: torch.Tensor, last: torch.Tensor, doubts: torch.Tensor
-    ) -> torch.Tensor:
+    def _logits(self, inputs: SpanInputs, first: torch.Tensor, last: torch.Tensor) -> torch.Tensor:
         """`[spans, 1 + types]`, with "none" first."""
         states, lengths = inputs.states.flatten(0, 1), last - first + 1
         totals = _precise(self.inner(inputs.states)).cumsum(1).flatten(0, 1)
@@ -128,7 +128,7 @@ class SpanHead(nn.Module):
             words = functional.pad(inputs.word_vectors, (0, 0, 1, 0))
             vectors = vectors + self._project(self.word, words, _word_numbers(inputs.words, first, lengths, states))
         logits = _precise(self.classifier(vectors.relu()))
-        return torch.cat([logits[:, :1] + doubts[:, None], logits[:, 1:]], dim=1)
+        return torch.cat([logits[:, :1] + _NONE_PRIOR, logits[:, 1:]], dim=1)
 
     def _project(self, layer: nn.Module, rows: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
         """Training has more spans than rows, and prediction far fewer."""

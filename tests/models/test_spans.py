@@ -61,7 +61,7 @@ def every_span(model, batch):
                 if length == j - i + 1:
                     vector = vector + head.word(model.words(word[None], length[None], torch.float32)[0])
             logits = head.classifier(vector.relu())
-            table[i - 1, j] = doubt.item(), torch.cat([logits[:1], logits[1:] - doubt]).softmax(0).tolist()
+            table[i - 1, j] = doubt.item(), torch.cat([logits[:1] + 4, logits[1:]]).softmax(0).tolist()
     return table, edges[1:-1]
 
 

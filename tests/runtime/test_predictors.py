@@ -83,7 +83,7 @@ def test_a_matcher_gives_the_pipelines_scores(any_matcher, matcher):
 def test_an_old_export_runs_but_takes_no_bias():
     assert Tagger(EXPORTS / "cgn")(TEXTS) == close_to(list(load_pipeline(EXPORTS / "cgn").records(TEXTS)))
     with pytest.raises(ValueError, match="hf-lattice export"):
-        Tagger(EXPORTS / "cgn", entity_bias=1)
+        Tagger(EXPORTS / "cgn", entity_bias=1)(TEXTS)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_windows_never_teach_a_cut_entity_that_they_could_see_whole(before, size
     examples = list(NerPreprocessor(TOKENIZER, LABELS, window_size=10, window_overlap=4).examples(record))
     seen = [
         [label for character, label in zip(text, labels, strict=True) if character == "北"]
-        for (text,), labels in examples
+        for (text,), labels, *_ in examples
     ]
     assert all(
         label == 0
