@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_false",
         help="run the encoder in fp32 even on a CPU that has native bf16",
     )
+    add("--use-cpu", action="store_true", help="run the encoder on the CPU even if there is a GPU")
     add("--size", type=int, default=300, metavar="N", help="numbers in a word vector from the encoder (300)")
     add("--encoding", help="that of the text files, where detection fails")
     add("--overwrite", action="store_true", help="replace an existing output file")
@@ -53,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
         encoder_layers=args.encoder_layers,
         encoder_words=args.encoder_words or None,
         encoder_bf16=args.encoder_bf16,
+        use_cpu=args.use_cpu,
         size=args.size,
         encoding=args.encoding,
         word_columns=args.word_columns,

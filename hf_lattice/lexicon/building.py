@@ -28,6 +28,7 @@ def build_lexicon(
     encoder_layers: int | None = None,
     encoder_words: int | None = 100_000,
     encoder_bf16: bool = True,
+    use_cpu: bool = False,
     size: int = 300,
     character_size: int = 128,
     encoding: str | None = None,
@@ -44,6 +45,7 @@ def build_lexicon(
         encoder_layers: How many of its layers to run; all by default.
         encoder_words: How many of the most frequent words it encodes; None for all.
         encoder_bf16: Whether it runs in bf16 on a CPU that has native bf16.
+        use_cpu: Whether it runs on the CPU even if there is a GPU.
         size: The numbers in one of its word vectors.
         character_size: The numbers in one of its character vectors.
         encoding: That of the text files, where detection fails.
@@ -61,7 +63,7 @@ def build_lexicon(
     if encoder is not None:
         from hf_lattice.lexicon.encoder_vectors import EncoderVectors
 
-        drawn = EncoderVectors(encoder, encoder_layers, bf16=encoder_bf16)
+        drawn = EncoderVectors(encoder, encoder_layers, bf16=encoder_bf16, use_cpu=use_cpu)
         ranked = [entry.word for entry in sorted(entries, key=lambda entry: -(entry.frequency or 0))]
         ranked += [word for block_words, _ in blocks for word in block_words]
         chosen = list(dict.fromkeys(fold_words(word) for word in ranked if len(word) > 1))[:encoder_words]

@@ -60,8 +60,8 @@ class EncoderVectors:
     With `bf16`, a CPU that has native bf16 encodes the words in it. A GPU always uses fp32.
     """
 
-    def __init__(self, name: str, layers: int | None = None, *, bf16: bool = True) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+    def __init__(self, name: str, layers: int | None = None, *, bf16: bool = True, use_cpu: bool = False) -> None:
+        self.device = "cuda" if not use_cpu and torch.cuda.is_available() else "cpu"
         self.dtype = torch.bfloat16 if bf16 and self.device == "cpu" and cpu_has_bf16() else torch.float32
         with quiet_loading():
             self.tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(name)

@@ -126,8 +126,8 @@ class _Run:
         job, recipe, encoding = self.plan.job, self.plan.recipe, self.plan.job.corpus_options.get("encoding")
         if job.lexicon is not None:
             return load_lexicon(job.lexicon, encoding)
-        flags = {"encoding": encoding, "encoder_bf16": recipe.training.get("bf16") is not False}
-        return build_lexicon(**flags | dict(recipe.lexicon)) if recipe.lexicon else None
+        device = {"use_cpu": self.args.use_cpu, "encoder_bf16": recipe.training.get("bf16") is not False}
+        return build_lexicon(**{"encoding": encoding, **device, **recipe.lexicon}) if recipe.lexicon else None
 
     def _build(self) -> ModelAndTokenizer:
         name, recipe, start = self.task.name, self.plan.recipe, self.plan.start

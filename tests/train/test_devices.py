@@ -8,6 +8,7 @@ import torch
 from accelerate.state import AcceleratorState
 from transformers import Trainer
 
+from hf_lattice.lexicon.encoder_vectors import EncoderVectors
 from hf_lattice.runtime.devices import choose_device
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.gpu.replay import can_replay
@@ -84,6 +85,18 @@ def test_mps_is_used_only_where_it_is_named(monkeypatch):
     assert (choose_device().type, choose_device("mps").type) == ("cpu", "mps")
     monkeypatch.setattr("hf_lattice.train.arguments.LatticeTrainingArguments.__post_init__", lambda self: None)
     assert training_arguments({}, "unused").use_cpu and not training_arguments({"use_cpu": False}, "unused").use_cpu
+
+
+def test_use_cpu_holds_for_encoder_vectors(place, monkeypatch):
+    devices = []
+    monkeypatch.setattr("hf_lattice.lexicon.encoder_vectors.torch", Mock(wraps=torch, float32=torch.float32))
+    monkeypatch.setattr("hf_lattice.lexicon.encoder_vectors.torch.cuda", Mock(is_available=lambda: True))
+    monkeypatch.setattr(EncoderVectors, "words", lambda self, *given: devices.append(self.device) or 1 / 0)
+    (place.folder / "words.txt").write_text("北京\n", "utf-8")
+    lexicon = [f"lexicon.encoder={save_tiny_bert(place.folder / 'bert')}", f"lexicon.words={place.folder}/words.txt"]
+    with pytest.raises(ZeroDivisionError):
+        place.train("ner", "--use-cpu", "--set", *lexicon, lexicon=False)
+    assert devices == ["cpu"] and EncoderVectors(str(place.folder / "bert")).device == "cuda"
 
 
 def test_tf32_is_switched_as_asked(gpus, monkeypatch):
