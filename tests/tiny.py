@@ -36,6 +36,7 @@ TINY_BERT = {
     "max_position_embeddings": 256,
 }
 TINY_BILSTM = {"encoder_type": "bilstm", "embedding_size": 12, "encoder_hidden_size": 16}
+TINY_SENTENCES = TINY_BILSTM | {"sentence_size": 6, "sentence_hidden_size": 8, "num_sounds": 50, "conflict_rules": True}
 
 
 def sentence(text, *entities):

@@ -35,10 +35,9 @@ def word_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"encoding": getattr(args, "encoding", None), "columns": args.word_columns, "tags": args.word_tags}
 
 
-def add_prediction_arguments(parser: argparse.ArgumentParser, *, has_starter: bool = False) -> None:
+def add_prediction_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    default = " (default: the starter model, which finds PER, LOC and ORG)" if has_starter else ""
-    add("--model", required=not has_starter, help=f"the folder or Hub id of a checkpoint or an ONNX export{default}")
+    add("--model", help="the folder or Hub id of a checkpoint or an ONNX export (default: the bundled starter)")
     add_word_arguments(parser)
     add_device_argument(parser)
     add_output_arguments(parser)

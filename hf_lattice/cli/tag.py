@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="the texts, unless --input gives them")
     add("--input", metavar="FILE", help="plain lines, JSON, CSV, TSV, xlsx or Parquet; - is standard input")
-    add_prediction_arguments(parser, has_starter=True)
+    add_prediction_arguments(parser)
     add_format_argument(parser)
     add(
         "--patterns",

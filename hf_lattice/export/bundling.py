@@ -1,7 +1,7 @@
-"""Writing the base and the starter as the package ships them.
+"""Writing the base and the starters as the package ships them.
 
-base/      An ordinary checkpoint without its code, in half precision. It holds the lexicon and the frozen tables.
-starter/   Its config, tokenizer and trained layers, and a graph that reads the large tensors from those files.
+base/       An ordinary checkpoint without its code, in half precision. It holds the lexicon and the frozen tables.
+starter*/   Its config, tokenizer and trained layers, and a graph that reads the large tensors from those files.
 """
 
 import json
@@ -27,6 +27,7 @@ from hf_lattice.runtime.locating import (
     GRAPH_WEIGHTS,
     LAYERS_FILE,
     STARTER,
+    STARTER_MATCHER,
     WEIGHTS_FILE,
     ModelName,
 )
@@ -39,30 +40,40 @@ def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], 
     model's scores from the bundle. With `int8`, the starter's graph is quantized, and PyTorch's weights are not.
     """
     base_model, base_tokenizer = load_checkpoint(base, "ner")
-    model, tokenizer = load_checkpoint(starter, "ner")
-    base_weights, weights = _half_precision(base_model), _half_precision(model)
-    tables = [name for name, weight in weights.items() if not weight.is_floating_point()]
-    if tokenizer.lexicon.fingerprint != base_tokenizer.lexicon.fingerprint or not all(
-        name in base_weights and torch.equal(weights[name], base_weights[name]) for name in tables
-    ):
-        raise InputError(f"its lexicon or word tables are not those of {base}; fine-tune it from that base", starter)
-    if tokenizer.added_words:
-        raise InputError("has added words, which a bundled model cannot keep", starter)
-    model.float().load_state_dict(weights)
-    graph = build_graph(model, tokenizer, int8=int8)
-    _leave_out(graph, [name for name in GRAPH_WEIGHTS if name in weights])
-
     with atomic_folder(folder) as scratch:
-        new_base, new_starter = Path(scratch, BASE), Path(scratch, STARTER)
-        _save_settings(base_model, base_tokenizer, new_base)
-        save_file(base_weights, new_base / WEIGHTS_FILE, {"format": "pt"})
-        _save_settings(model, tokenizer, new_starter)
-        layers = {name: weight for name, weight in weights.items() if name not in tables}
-        save_file(layers, new_starter / LAYERS_FILE, {"tables": json.dumps(tables)})
-        onnx.save(graph, new_starter / GRAPH_FILE)
-        (new_starter / LEXICON_FILE).unlink(missing_ok=True)
+        _save_settings(base_model, base_tokenizer, Path(scratch, BASE))
+        save_file(_half_precision(base_model), Path(scratch, BASE, WEIGHTS_FILE), {"format": "pt"})
+        _save_compact(starter, "ner", base, Path(scratch, STARTER), int8=int8)
     for shared in (LEXICON_FILE, WEIGHTS_FILE):
         Path(folder, STARTER, shared).unlink(missing_ok=True)
+
+
+def bundle_matcher(matcher: ModelName, folder: str | os.PathLike[str]) -> None:
+    """Writes `folder`/starter-matcher, for the base that is in `folder`. Both backends read the same weights."""
+    with atomic_folder(Path(folder, STARTER_MATCHER)) as scratch:
+        _save_compact(matcher, "match", Path(folder, BASE), scratch, int8=False)
+
+
+def _save_compact(name: ModelName, task: str, base: ModelName, folder: Path, *, int8: bool) -> None:
+    (model, tokenizer), (base_model, base_tokenizer) = load_checkpoint(name, task), load_checkpoint(base, "ner")
+    weights, base_weights = _half_precision(model), base_model.state_dict()
+    tables = [key for key, weight in weights.items() if key.startswith("words.") and not weight.is_floating_point()]
+    if tokenizer.lexicon.fingerprint != base_tokenizer.lexicon.fingerprint or not all(
+        key in base_weights and torch.equal(weights[key], base_weights[key]) for key in tables
+    ):
+        raise InputError(f"its lexicon or word tables are not those of {base}; fine-tune it from that base", name)
+    if tokenizer.added_words:
+        raise InputError("has added words, which a bundled model cannot keep", name)
+    model.float().load_state_dict(weights)
+    graph = build_graph(model, tokenizer, int8=int8, fold=task == "ner")
+    held = {own.name.removeprefix(GRAPH_PREFIX) for own in graph.graph.initializer}
+    left_out = [key for key in (GRAPH_WEIGHTS if task == "ner" else weights) if key in held]
+    _leave_out(graph, left_out)
+    _save_settings(model, tokenizer, folder)
+    layers = {key: weight for key, weight in weights.items() if key not in tables}
+    save_file(layers, folder / LAYERS_FILE, {"tables": json.dumps(tables), "graph": json.dumps(left_out)})
+    onnx.save(graph, folder / GRAPH_FILE)
+    (folder / LEXICON_FILE).unlink(missing_ok=True)
 
 
 def _half_precision(model: LatticePreTrainedModel) -> dict[str, torch.Tensor]:

@@ -10,10 +10,12 @@ import onnx
 import torch
 
 from hf_lattice.export.quantization import quantize
+from hf_lattice.export.sentence_branch import SentencePart, join_branches
 from hf_lattice.export.traced_parts import TracedPart, traced_part
 from hf_lattice.export.tracing import input_tensors, trace
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import atomic_folder
+from hf_lattice.models.modeling_gmn import GMNModel
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import load_checkpoint
@@ -47,11 +49,19 @@ def export_checkpoint(
     logger.info("Wrote %s (%.1f MB)", folder / GRAPH_FILE, (folder / GRAPH_FILE).stat().st_size / 1e6)
 
 
-def build_graph(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, *, int8: bool = False) -> onnx.ModelProto:
+def build_graph(
+    model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, *, int8: bool = False, fold: bool = True
+) -> onnx.ModelProto:
     """The whole graph of a model that is on the CPU in single precision, checked against that model."""
-    part = traced_part(model)
+    graph = _part_graph(traced_part(model), tokenizer, int8, fold)
+    if isinstance(model, GMNModel) and model.config.sentence_size:
+        return join_branches(graph, _part_graph(SentencePart(model).eval(), tokenizer, int8, fold))
+    return graph
+
+
+def _part_graph(part: TracedPart, tokenizer: LatticeTokenizer, int8: bool, fold: bool) -> onnx.ModelProto:
     try:
-        graph = trace(part, _batch(part, tokenizer, [8]))
+        graph = trace(part, _batch(part, tokenizer, [8]), fold=fold)
     except RuntimeError as error:
         raise ValueError(f"this model cannot be exported: {str(error).strip().splitlines()[0]}") from error
     probe = _batch(part, tokenizer, [5, 17, 60])

@@ -25,8 +25,11 @@ def input_tensors(part: TracedPart, arrays: dict[str, np.ndarray]) -> tuple[torc
     return tuple(torch.from_numpy(arrays.get(name, zeros)) for name in part.inputs)
 
 
-def trace(part: TracedPart, example: dict[str, np.ndarray]) -> onnx.ModelProto:
-    """The graph of a model in single precision on the CPU. No size of `example`, one batch's fields, stays in it."""
+def trace(part: TracedPart, example: dict[str, np.ndarray], *, fold: bool = True) -> onnx.ModelProto:
+    """The graph of a model in single precision on the CPU. No size of `example`, one batch's fields, stays in it.
+
+    Unless constants `fold`, each initializer is a tensor of the state dict, under its key.
+    """
     buffer: Any = io.BytesIO()
     # The tracer warns of each Python condition on a size. Checking the export at other sizes answers those.
     with warnings.catch_warnings(action="ignore"), translations(), torch.no_grad():
@@ -35,6 +38,7 @@ def trace(part: TracedPart, example: dict[str, np.ndarray]) -> onnx.ModelProto:
             input_tensors(part, example),
             buffer,
             dynamo=False,
+            do_constant_folding=fold,
             opset_version=OPSET,
             input_names=list(part.inputs),
             output_names=part.outputs,

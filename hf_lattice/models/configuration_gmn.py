@@ -28,6 +28,12 @@ class GMNConfig(LatticeConfig):
         residual: Whether an update is added to the node and normalised. The paper replaces the node.
         use_cls: Whether a score from the encoder's [CLS] is added to that of the graphs. The BiLSTM has no state
             for the pair, so there it is read from the difference between the texts' max-pooled states.
+        zero_init_head: Whether the graphs' classifier starts at zero, so that training begins with the other score.
+        sentence_size: With the BiLSTM, the size of each text's sentence vector; 0 for none. The cosine of the two
+            vectors is then added to the score.
+        sentence_hidden_size: Of the layer that is pooled into that vector.
+        num_sounds: How many of the first tokens have a known pronunciation, so that homophones count as overlap.
+        conflict_rules: Whether the score is lowered where the tokenizer's exact rules find that the texts conflict.
         overlap_features: Whether characters and words are told that they also occur in the other text.
         word_embeddings: Whether a word's node also gets what the lexicon knows of it.
         local_context: Whether each character's embedding is mixed with its two neighbours' before the encoder.
@@ -36,6 +42,7 @@ class GMNConfig(LatticeConfig):
         threshold: The probability from which the pipeline calls a pair a match.
         match_label: The label that means that the texts match. None leaves it unsaid.
         search_threshold: The score below which search answers that nothing matches. None keeps every result.
+        dedupe_threshold: The score from which `dedupe` joins two texts. None is `threshold`.
         search_weight: The matcher's share of a search result's score; the rest is the shortlist's. None is a half.
     """
 
@@ -55,6 +62,11 @@ class GMNConfig(LatticeConfig):
     encoder_dropout: float = 0.1
     residual: bool = True
     use_cls: bool = True
+    zero_init_head: bool = True
+    sentence_size: int = 0
+    sentence_hidden_size: int = 384
+    num_sounds: int = 0
+    conflict_rules: bool = False
     overlap_features: bool = True
     word_embeddings: bool = True
     local_context: bool = False
@@ -63,6 +75,7 @@ class GMNConfig(LatticeConfig):
     threshold: float = 0.5
     match_label: str | None = None
     search_threshold: float | None = None
+    dedupe_threshold: float | None = None
     search_weight: float | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -70,6 +83,8 @@ class GMNConfig(LatticeConfig):
         self._require_choice("encoder_type", [self.encoder_type], ENCODER_TYPES)
         if self.encoder_type == "bilstm" and self.encoder_config is not None:
             raise ValueError("encoder_type=bilstm and a pretrained encoder rule each other out")
+        if self.sentence_size and not (self.encoder_type == "bilstm" and self.graph_layers):
+            raise ValueError("a sentence vector needs encoder_type=bilstm and at least one graph layer")
         if self.encoder_hidden_size % 2:
             raise ValueError(f"encoder_hidden_size must be even, not {self.encoder_hidden_size}")
         if not (self.graph_layers or self.use_cls):

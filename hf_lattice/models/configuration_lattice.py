@@ -40,7 +40,7 @@ class LatticeConfig(transformers.PreTrainedConfig):
         word_dropout: The share of words that training treats as added ones, with neither vector nor features.
     """
 
-    keys_to_ignore_at_inference = ["last_hidden_state", "hidden_states", "attentions", "nodes", "edges"]
+    keys_to_ignore_at_inference = ["last_hidden_state", "hidden_states", "attentions", "nodes", "edges", "embeddings"]
 
     format_version: int = CHECKPOINT_FORMAT
     encoder_config: dict[str, Any] | None = None

@@ -131,6 +131,20 @@ class GraphPooling(nn.Module):
         return masked_softmax(self.score(nodes).transpose(1, 2), mask, 2).to(nodes.dtype) @ nodes
 
 
+class Classifier(nn.Sequential):
+    """Section 3.3, on `[batch, 4 * hidden]` features of the two pooled graphs."""
+
+    def __init__(self, *, hidden: int, outputs: int, zero_init: bool) -> None:
+        last = ZeroLinear if zero_init else nn.Linear
+        super().__init__(nn.Linear(4 * hidden, hidden), nn.ReLU(), last(hidden, outputs))
+
+
+class ZeroLinear(nn.Linear):
+    def initialise(self) -> None:
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+
 def shared_dropout(nodes: torch.Tensor, rate: float, training: bool) -> torch.Tensor:
     """One mask for all nodes of a pair, so that comparing the two texts does not measure the noise."""
     if not training or not rate:

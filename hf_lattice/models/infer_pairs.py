@@ -11,6 +11,7 @@ import numpy as np
 
 from .infer_batching import MapBatches, RunBatch, map_batched
 from .infer_label_kinds import label_kind
+from .text_conflicts import canonical_order
 from .text_encoder import TextEncoder
 
 Record = dict[str, Any]
@@ -33,12 +34,10 @@ class Verdict(NamedTuple):
 
 def prepare_pair(a: str, b: str, max_length: int, symmetric: bool, truncation: str = "longest_first") -> Pair:
     """Strips both texts, cuts them until the pair fits in `max_length` tokens, and orders them if asked."""
-    for side, text in (("first", a), ("second", b)):
-        if not isinstance(text, str):
-            raise TypeError(f"the {side} text of a pair must be a str, not {type(text).__name__}")
-        if not text.strip():
-            raise ValueError(f"the {side} text of the pair ({a!r:.40}, {b!r:.40}) is empty")
-    a, b = a.strip(), b.strip()
+    a, b = (
+        _stripped(text, f"the {side} text of the pair ({a!r:.40}, {b!r:.40})")
+        for side, text in (("first", a), ("second", b))
+    )
     room = max_length - 3
     truncated = len(a) + len(b) > room
     if truncated and truncation != "longest_first":
@@ -46,8 +45,8 @@ def prepare_pair(a: str, b: str, max_length: int, symmetric: bool, truncation: s
         if spared >= room:
             raise ValueError(f"truncation={truncation} cannot fit ({a!r:.40}, {b!r:.40}) in {max_length} tokens")
         a, b = (a[: room - spared], b) if truncation == "only_first" else (a, b[: room - spared])
-    if symmetric and (len(b), b) < (len(a), a):
-        a, b = b, a
+    if symmetric:
+        a, b = canonical_order(a, b)
     kept = min(len(a), max(room - len(b), room // 2))
     return Pair(a[:kept], b[: room - kept], truncated)
 
@@ -164,16 +163,28 @@ class PairScorer:
             each = {"scores": dict(zip(labels, scores, strict=True))} if kind == "multi_label" else {}
             yield {"label": name, "score": score, **each, **truncation_mark(truncated)}
 
-    def similarities(self, query: str, candidates: Iterable[str]) -> Iterator[Record]:
-        """`{"score"}` for each candidate, in order: the probability of a match, or the graded similarity."""
-        index, verdicts = self.settings.similarity_index(), self.verdicts((query, text) for text in _many(candidates))
+    def pair_similarities(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Record]:
+        """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
+        index, verdicts = self.settings.similarity_index(), self.verdicts(pairs)
         return ({"score": scores[index], **truncation_mark(truncated)} for _, scores, truncated in verdicts)
 
     def rank(self, query: str, candidates: Iterable[str]) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate, by falling score."""
-        texts = list(_many(candidates))
-        scored = enumerate(self.similarities(query, texts))
+        if isinstance(candidates, str):
+            raise TypeError("candidates must be a list of texts, not one str")
+        texts = list(candidates)
+        scored = enumerate(self.pair_similarities((query, text) for text in texts))
         return best_first({"index": index, "text": texts[index], **similarity} for index, similarity in scored)
+
+    def embeddings(self, texts: Iterable[str]) -> Iterator[np.ndarray]:
+        """Each text's sentence vector, which the engine gives second for a batch of single texts. None is cut."""
+
+        def run(batch: list[str]) -> list[np.ndarray]:
+            return list(self.score(self.encoder.encode_rows([[text] for text in batch]))[1])
+
+        stripped = (_stripped(text, f"text {index}") for index, text in enumerate(texts))
+        results = map_batched(run, stripped, len, self.max_tokens, self.max_batch_size, self.map_batches)
+        return (vector for _, vector in results)
 
     def _run(self, batch: list[Pair]) -> list[Verdict]:
         return self.settings.judge(self.score(self.encoder.encode_rows([pair[:2] for pair in batch]))[0], batch)
@@ -196,10 +207,12 @@ def _apply(function: str, logits: np.ndarray) -> np.ndarray:
     return np.exp(logits - totals)
 
 
-def _many(candidates: Iterable[str]) -> Iterable[str]:
-    if isinstance(candidates, str):
-        raise TypeError("candidates must be a list of texts, not one str")
-    return candidates
+def _stripped(text: str, which: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{which} must be a str, not {type(text).__name__}")
+    if not text.strip():
+        raise ValueError(f"{which} is empty")
+    return text.strip()
 
 
 def _tokens(pair: Pair) -> int:

@@ -1,7 +1,9 @@
 """The neural Graph Matching Network (Chen et al., ACL 2020), on a pretrained encoder or a small one."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -12,8 +14,11 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_gmn import GMNConfig
 from .gmn_graphs import PairLattice, across, character_overlap, forward_reach, read_pair_lattice, word_overlap
-from .gmn_layers import GraphPooling, LocalContext, MatchingStep, NodePooling, encode_apart, shared_dropout
-from .layers_common import FeedForward, ZeroEmbedding
+from .gmn_layers import Classifier, GraphPooling, LocalContext, MatchingStep, NodePooling, encode_apart, shared_dropout
+from .gmn_reranker import save_reranker_modules
+from .gmn_sentences import CosineScore, SentencePooling, SoundOverlap
+from .infer_pairs import PairSettings
+from .layers_common import ZeroEmbedding
 from .layers_encoder import build_encoder, run_encoder
 from .modeling_lattice import LatticePreTrainedModel
 
@@ -31,6 +36,7 @@ class GMNOutput(ModelOutput):
         hidden_states: The encoder's input, and each of its layers' output.
         attentions: For each step, `[batch, forward or backward, own or other lattice, nodes, nodes]`.
         nodes: `[batch, nodes, 3]`: the start and end in tokens, and 0 or 1 for the text or -1 for padding.
+        embeddings: `[batch, 2, size]`, each text's unit sentence vector, if the model has one.
     """
 
     loss: torch.Tensor | None = None
@@ -39,6 +45,7 @@ class GMNOutput(ModelOutput):
     hidden_states: tuple[torch.Tensor, ...] | None = None
     attentions: tuple[torch.Tensor, ...] | None = None
     nodes: torch.Tensor | None = None
+    embeddings: torch.Tensor | None = None
 
 
 class GMNModel(LatticePreTrainedModel):
@@ -60,7 +67,10 @@ class GMNModel(LatticePreTrainedModel):
         outputs = 1 if config.kind == "binary" else config.num_labels
         uses_words = config.graph_layers > 0 and config.nodes != "characters"
         embedded = self.get_input_embeddings().embedding_dim
-        self.character_overlap = ZeroEmbedding(8, embedded) if config.overlap_features else None
+        # A sentence vector must not depend on the other text, so there the overlap goes in after the encoder.
+        overlapped = hidden if config.sentence_size else embedded
+        self.character_overlap = ZeroEmbedding(8, overlapped) if config.overlap_features else None
+        self.sound_overlap = SoundOverlap(tokens=config.num_sounds, size=overlapped) if config.num_sounds else None
         self.word_overlap = ZeroEmbedding(3, hidden) if config.overlap_features and uses_words else None
         self.local_context = LocalContext(size=embedded) if config.local_context else None
         self.words = None
@@ -80,7 +90,13 @@ class GMNModel(LatticePreTrainedModel):
                 for _ in range(config.graph_layers)
             )
             self.graph_pooling = GraphPooling(hidden=hidden)
-            self.classifier = FeedForward(inputs=4 * hidden, hidden=hidden, outputs=outputs)
+            self.classifier = Classifier(hidden=hidden, outputs=outputs, zero_init=config.zero_init_head)
+        if config.sentence_size:
+            self.sentence_pooling = SentencePooling(
+                inputs=embedded + encoded, hidden=config.sentence_hidden_size, size=config.sentence_size
+            )
+            self.cosine_score = CosineScore(outputs=outputs)
+        self.conflict_score = ZeroEmbedding(2, outputs) if config.conflict_rules else None
         self.cls_classifier = nn.Linear(encoded, outputs) if config.use_cls else None
         self.post_init()
 
@@ -115,9 +131,9 @@ class GMNModel(LatticePreTrainedModel):
             lattice = PairLattice(**layout) if layout else read_pair_lattice(*fields, config.nodes)
         embedded = self.get_input_embeddings()(input_ids) if inputs_embeds is None else inputs_embeds
         sides, features = token_type_ids.masked_fill(~is_char, -1), embedded
-        if self.character_overlap is not None:
-            ids = self._nearest_ids(embedded) if input_ids is None else input_ids
-            features = features + self.character_overlap(character_overlap(ids, sides, config.unk_token_id))
+        overlap = self._overlap(input_ids, embedded, sides)
+        if not config.sentence_size:
+            features = features + overlap
         if self.local_context is not None:
             features = self.local_context(features, attention_mask)
         all_states = config.output_hidden_states if output_hidden_states is None else output_hidden_states
@@ -137,16 +153,55 @@ class GMNModel(LatticePreTrainedModel):
             pooled = getattr(encoded, "pooler_output", None)
             pooled = encoded.last_hidden_state[:, 0] if pooled is None else pooled
             scores.append(self.cls_classifier(functional.dropout(pooled, config.dropout, self.training)))
+        if config.sentence_size:
+            texts = torch.stack([sides == 0, sides == 1], dim=1)
+            output.embeddings = self.sentence_pooling(features, encoded.last_hidden_state, texts)
+            scores.append(self.cosine_score(output.embeddings))
         if lattice is not None:
-            score, attentions = self._match(encoded.last_hidden_state, words, lattice)
+            chars = self.to_node(encoded.last_hidden_state)
+            score, attentions = self._match(chars + overlap if config.sentence_size else chars, words, lattice)
             scores.append(score)
             if config.output_attentions if output_attentions is None else output_attentions:
                 output.attentions = attentions
                 output.nodes = torch.stack([lattice.starts, lattice.starts + lattice.lengths, lattice.sides], dim=2)
+        if self.conflict_score is not None and lattice_ids is not None:
+            scores.append(self.conflict_score(lattice_ids[:, 0, 0]))
         logits = sum(scores[1:], scores[0])
         if config.kind == "binary":
             logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
         return GMNOutput(loss=None if labels is None else self._loss(logits.float(), labels), logits=logits, **output)
+
+    def embed(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor,
+        token_type_ids: torch.Tensor,
+        lattice_ids: torch.Tensor,
+        lattice_lengths: torch.Tensor,
+    ) -> torch.Tensor:
+        """`[batch, size]` unit sentence vectors, from the tokenizer's fields for single texts."""
+        if not self.config.sentence_size:
+            raise ValueError("this model has no sentence vector; starter-matcher and those trained from it have one")
+        is_char, embedded = self._character_mask(input_ids, attention_mask), self.embeddings(input_ids)
+        lattice = read_pair_lattice(is_char, token_type_ids, lattice_ids, lattice_lengths, self.config.nodes)
+        features = self._read_words(embedded, embedded, lattice)[0]
+        features = functional.dropout(features, self.config.encoder_dropout, self.training)
+        return self.sentence_pooling(features, self.encoder(features, attention_mask.sum(1)), is_char[:, None])[:, 0]
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        super().save_pretrained(save_directory, *args, **kwargs)
+        if self.should_save_on_this_rank(kwargs.get("is_main_process", True)) and self.config.kind == "binary":
+            save_reranker_modules(Path(save_directory), PairSettings.from_config(vars(self.config)).threshold_index)
+
+    def _overlap(
+        self, input_ids: torch.Tensor | None, embedded: torch.Tensor, sides: torch.Tensor
+    ) -> torch.Tensor | float:
+        """`[batch, tokens, size]`: what each character is told of its like in the other text."""
+        if self.character_overlap is None:
+            return 0.0
+        ids, unknown = self._nearest_ids(embedded) if input_ids is None else input_ids, self.config.unk_token_id
+        overlap = self.character_overlap(character_overlap(ids, sides, unknown))
+        return overlap if self.sound_overlap is None else overlap + self.sound_overlap(ids, sides, unknown)
 
     def _nearest_ids(self, embedded: torch.Tensor) -> torch.Tensor:
         """For `inputs_embeds`: the token whose embedding is closest in direction to each vector."""
@@ -168,7 +223,7 @@ class GMNModel(LatticePreTrainedModel):
     ) -> tuple[torch.Tensor, tuple[torch.Tensor, ...]]:
         """Sections 3.1 to 3.3: `[batch, outputs]` scores, and each step's attention."""
         config = self.config
-        nodes = self.node_pooling(self.to_node(chars), lattice)
+        nodes = self.node_pooling(chars, lattice)
         if vectors is None and self.words is not None:
             words = lattice.words(chars.shape[1])
             vectors = self.words(self.words.drop_words(words.ids), words.lengths, nodes.dtype)

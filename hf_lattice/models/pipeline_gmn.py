@@ -71,16 +71,15 @@ class GMNPipeline(LatticePipeline):
             results = [{"label": names[index], "score": scores[index], **truncation_mark(truncated)} for index in order]
             yield results[0] if top_k == "" else results[:top_k]
 
-    def similarities(self, query: str, candidates: Iterable[str], **options: Any) -> Iterator[dict[str, Any]]:
-        """`{"score"}` for each candidate, in order: the probability of a match, or the graded similarity."""
-        return self.scorer(**options).similarities(query, candidates)
-
     def rank(self, query: str, candidates: Iterable[str], **options: Any) -> list[dict[str, Any]]:
         """`{"index", "text", "score"}` for each candidate, by falling score."""
         return self.scorer(**options).rank(query, candidates)
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:
-        return [self.model(**inputs).logits]
+        """As the ONNX graph: logits for pairs, or else sentence vectors in second place."""
+        if inputs["token_type_ids"].any():
+            return [self.model(**inputs).logits]
+        return [torch.empty(0), self.model.embed(**inputs)]
 
 
 def _as_pair(item: Any) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .text_added_words import AddedWords
+from .text_conflicts import conflict
 from .text_folding import Folding, fold_characters, fold_words
 from .text_lattice_fields import Piece, lattice_fields, lay_out
 from .text_lexicon import LEXICON_FILE, MAX_MATCHES, MAX_WORD_LENGTH, Lexicon
@@ -154,6 +155,16 @@ class TextEncoder:
     def lattice(self, pieces: Sequence[Piece], size: int, added: AddedWords) -> dict[str, np.ndarray]:
         return lattice_fields(pieces, size, self.lexicon, added.trie, self.segmenters)
 
+    def mark_conflicts(
+        self, lattice: dict[str, np.ndarray], rows: Iterable[Sequence[str]], starts: Iterable[int]
+    ) -> None:
+        """Sets the first lattice id at the [CLS] of each pair whose texts conflict. No word starts there."""
+        for row, start in zip(rows, starts, strict=False):
+            if isinstance(row, str) or len(row) < 2:
+                continue
+            if conflict(*(fold_words(self.lexicon.fold_script(text), digits=False) for text in row)):
+                lattice["lattice_ids"][start, 0] = 1
+
     def encode_rows(self, rows: Sequence[Sequence[str]], added: AddedWords | None = None) -> dict[str, np.ndarray]:
         """Rows of one or two texts as a padded batch: `[CLS] a [SEP]` or `[CLS] a [SEP] b [SEP]`, with the lattice."""
         ends = np.array([sum(map(len, row)) + len(row) + 1 for row in rows], dtype=np.int64)
@@ -166,6 +177,7 @@ class TextEncoder:
         ids[~inside], ids[:, 0] = self._pad, self._cls
         ids[lines, first_ends - 1] = ids[lines, ends - 1] = self._sep
         lattice = self.lattice(pieces, ids.size, added or self.snapshot())
+        self.mark_conflicts(lattice, rows, lines * width)
         return {
             "input_ids": ids,
             "token_type_ids": (inside & (np.arange(width) >= first_ends[:, None])).astype(np.int64),

@@ -15,6 +15,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 from .configuration_version import OLDEST_TRANSFORMERS  # noqa: F401
 from .infer_tags import forced_tags
 from .text_added_words import AddedWords
+from .text_conflicts import canonical_order
 from .text_encoder import ADDED_WORDS_FILE, SPECIAL_TOKENS, TextEncoder, Words, open_lexicon, read_json, row_pieces
 from .text_folding import fold_characters
 from .text_lattice_fields import Piece
@@ -27,6 +28,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
     """Encodes `[CLS] text [SEP]` or `[CLS] a [SEP] b [SEP]`, and adds these fields to the usual ones:
 
     - `lattice_ids`, `lattice_lengths`: `[tokens, width]`, the words that start at each position; 0 in unused slots.
+      The first id at [CLS] is 1 if an exact rule says that the texts of a pair conflict.
     - `forced_tags`: `[tokens]`, only once words with labels have been added.
 
     Args:
@@ -35,8 +37,8 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         fold_digits: Whether the encoder sees every digit as 0. Matching always folds them.
         segmenters: Names of segmenters whose paths make the lattice, in place of every lexicon match.
         entity_types: The model's types, in order, so that labelled words can be turned into its tags.
-        symmetric_pairs: `PairPreprocessor`'s default. It belongs to the model's config, so it is not saved here: a
-            loaded tokenizer reads `symmetric` from the config.json beside its files.
+        symmetric_pairs: Whether pairs are stripped and put in one canonical order, as the pipeline does it. It belongs
+            to the model's config, so a loaded tokenizer reads `symmetric` from the config.json beside its files.
     """
 
     vocab_files_names = {
@@ -160,9 +162,12 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             return BatchEncoding({name: [] for name in self.model_input_names})
         if not batched:
             text, text_pair = [text], None if text_pair is None else [text_pair]
+        rows = text if text_pair is None else list(zip(text, text_pair, strict=True))
+        if self.symmetric_pairs and not split:
+            rows = [row if isinstance(row, str) else canonical_order(*map(str.strip, row)) for row in rows]
+            text, text_pair = rows, None
         encoded = super()._encode_plus(self._fold(text), self._fold(text_pair), **kwargs)
 
-        rows = text if text_pair is None else list(zip(text, text_pair, strict=True))
         samples = encoded.get("overflow_to_sample_mapping", range(len(rows)))
         bounds = [0, *accumulate(map(len, encoded["input_ids"]))]
         pieces = [
@@ -170,8 +175,10 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             for at, sample, encoding in zip(bounds, samples, encoded.encodings, strict=False)
             for piece in _pieces(encoding, rows[sample], at, split)
         ]
-        data = dict(encoded)
-        for name, field in self._fields(pieces, bounds[-1]).items():
+        data, fields = dict(encoded), self._fields(pieces, bounds[-1])
+        if not split:
+            self.text_encoder.mark_conflicts(fields, (rows[sample] for sample in samples), bounds)
+        for name, field in fields.items():
             data[name] = [field[start:end].tolist() for start, end in pairwise(bounds)]
         if not batched and tensor_type is None and "overflow_to_sample_mapping" not in data:
             data = {name: values[0] for name, values in data.items()}

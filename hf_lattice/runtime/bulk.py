@@ -39,7 +39,7 @@ def match_records(matcher: Matcher, records: Iterable[Record]) -> Iterator[Recor
 
 def score_candidates(matcher: Matcher, records: Iterable[Record], *, query: str) -> Iterator[Record]:
     """Adds to each `{"text"}` its similarity to the query."""
-    return _joined(records, lambda own: matcher.similarities(query, map(itemgetter("text"), own)))
+    return _joined(records, lambda own: matcher.pair_similarities((query, record["text"]) for record in own))
 
 
 def _joined(records: Iterable[Record], predict: Callable[[Iterable[Record]], Iterable[Record]]) -> Iterator[Record]:

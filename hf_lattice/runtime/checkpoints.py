@@ -12,7 +12,7 @@ from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
-from hf_lattice.runtime.locating import BASE, BUNDLED, STARTER, ModelFiles, ModelName
+from hf_lattice.runtime.locating import BUNDLED, BUNDLED_NAMES, ModelFiles, ModelName
 
 
 def load_checkpoint(name: ModelName | None, task: str | None = None) -> tuple[LatticePreTrainedModel, LatticeTokenizer]:
@@ -38,9 +38,9 @@ def load_checkpoint(name: ModelName | None, task: str | None = None) -> tuple[La
 
 
 def save_bundled(name: str, folder: str | os.PathLike[str]) -> None:
-    """Saves "base" or "starter" in a new folder as an ordinary checkpoint, with its code, card and licence."""
-    if name not in (BASE, STARTER):
-        raise ValueError(f"the bundled models are {BASE} and {STARTER}, not {name!r}")
+    """Saves a bundled model in a new folder as an ordinary checkpoint, with its code, card and licence."""
+    if name not in BUNDLED_NAMES:
+        raise ValueError(f"the bundled models are {', '.join(BUNDLED_NAMES)}, not {name!r}")
     if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise InputError("already exists; name a new or empty folder", folder)
     for part in load_checkpoint(BUNDLED / name):

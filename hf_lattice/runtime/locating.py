@@ -17,21 +17,20 @@ from hf_lattice.tasks import TASK_NAMES, get_task
 ModelName = str | os.PathLike[str]
 
 BUNDLED = Path(__file__).parents[1] / "pretrained"
-BASE, STARTER = "base", "starter"
-STARTER_FOLDER = BUNDLED / STARTER
+BUNDLED_NAMES = BASE, STARTER, STARTER_MATCHER = "base", "starter", "starter-matcher"
 CONFIG_FILE, WEIGHTS_FILE, GRAPH_FILE = "config.json", "model.safetensors", "model.onnx"
 LAYERS_FILE = "layers.safetensors"
 """In place of WEIGHTS_FILE in a compact model, whose lexicon and frozen tables are those of the base beside it."""
 GRAPH_WEIGHTS = ("embeddings.weight", "words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
-"""What a compact model's graph reads from the weights files, by state-dict key. Its own names have a prefix."""
+"""What a compact model's graph reads from the weights files, unless its layers file lists more under "graph"."""
 GRAPH_PREFIX = "model."
 
 
-def locate(name: ModelName | None) -> str:
-    """A folder or a Hub id. None is the starter. A checkpoint in the working folder wins over a bundled name."""
+def locate(name: ModelName | None, task: str | None = None) -> str:
+    """A folder or a Hub id. None is the task's starter. A checkpoint in the working folder wins over a bundled name."""
     if name is None:
-        return str(BUNDLED / STARTER)
-    if isinstance(name, str) and name in (BASE, STARTER) and not Path(name, CONFIG_FILE).exists():
+        return str(BUNDLED / (STARTER_MATCHER if task == "match" else STARTER))
+    if isinstance(name, str) and name in BUNDLED_NAMES and not Path(name, CONFIG_FILE).exists():
         return str(BUNDLED / name)
     return os.fspath(name)
 
@@ -45,7 +44,7 @@ class ModelFiles:
     """
 
     def __init__(self, name: ModelName | None, task: str | None = None) -> None:
-        self.name = locate(name)
+        self.name = locate(name, task)
         self._on_hub = not Path(self.name).exists()
         if self._on_hub and (self.name.count("/") != 1 or self.name.startswith((".", "/"))):
             raise InputError("no such folder, and not a Hub id of the form owner/name", self.name)
@@ -90,8 +89,11 @@ class ModelFiles:
 
     def graph_weights(self) -> dict[str, np.ndarray]:
         """The initializers that its graph names but does not hold."""
-        weights = self.compact_weights(GRAPH_WEIGHTS) if self.is_compact else {}
-        return {GRAPH_PREFIX + key: weight for key, weight in weights.items()}
+        if not self.is_compact:
+            return {}
+        with safe_open(Path(self.name, LAYERS_FILE), "numpy") as layers:
+            keys = json.loads(layers.metadata().get("graph", "null")) or GRAPH_WEIGHTS
+        return {GRAPH_PREFIX + key: weight for key, weight in self.compact_weights(keys).items()}
 
     @property
     def is_export(self) -> bool:

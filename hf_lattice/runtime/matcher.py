@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
-from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, best_first, truncation_mark
+import numpy as np
+
+from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, best_first
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
@@ -20,7 +22,7 @@ class Matcher(Predictor):
     threads. Each method also takes `threshold`, `symmetric`, `match_label` and `max_length`, for that call alone.
 
     Args:
-        model: The folder or Hub id of a checkpoint or an export.
+        model: The folder or Hub id of a checkpoint or an export. By default, the bundled starter-matcher.
         words: Words to add: a file's name or a list.
         threshold: The probability from which a pair is a match, in place of the config's.
         symmetric: Whether the two texts are put in a canonical order, so that swapping them changes nothing.
@@ -33,7 +35,7 @@ class Matcher(Predictor):
 
     def __init__(
         self,
-        model: ModelName,
+        model: ModelName | None = None,
         *,
         words: Words | os.PathLike[str] | None = None,
         threshold: float | None = None,
@@ -68,13 +70,15 @@ class Matcher(Predictor):
 
     def pair_similarities(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Record]:
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
-        index = self.settings.override(**options).similarity_index()
-        verdicts = self._scored(lambda scorer: scorer.verdicts(map(_as_pair, pairs)), options)
-        return ({"score": scores[index], **truncation_mark(truncated)} for _, scores, truncated in verdicts)
+        return self._scored(lambda scorer: scorer.pair_similarities(map(_as_pair, pairs)), options)
 
-    def similarities(self, query: str, candidates: Iterable[str], **options: Any) -> Iterator[Record]:
-        """`pair_similarities` of the query with each candidate."""
-        return self._scored(lambda scorer: scorer.similarities(query, candidates), options)
+    def embed(self, texts: str | Iterable[str]) -> np.ndarray:
+        """Unit sentence vectors, `[texts, size]`, or `[size]` for one text. The model must have them."""
+        if not (size := self.config.get("sentence_size")):
+            raise ValueError(f"{self.name} has no sentence vector; starter-matcher and those trained from it have one")
+        if isinstance(texts, str):
+            return self.embed([texts])[0]
+        return np.fromiter(self._scored(lambda scorer: scorer.embeddings(texts), {}), (np.float32, size))
 
     def rank(self, query: str, candidates: Iterable[str], *, top: int | None = None, **options: Any) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate or the `top` ones, by falling score."""

@@ -6,7 +6,18 @@ import pytest
 import torch
 
 from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
-from tests.tiny import PAIRS, SENTENCES, TINY_BERT, TINY_BILSTM, fit, labelled_batch, sentence, tiny_cgn, tiny_gmn
+from tests.tiny import (
+    PAIRS,
+    SENTENCES,
+    TINY_BERT,
+    TINY_BILSTM,
+    TINY_SENTENCES,
+    fit,
+    labelled_batch,
+    sentence,
+    tiny_cgn,
+    tiny_gmn,
+)
 
 MODELS = {
     "cgn": tiny_cgn,
@@ -21,6 +32,7 @@ MODELS = {
     "gmn": tiny_gmn,
     "gmn-bert": lambda: tiny_gmn(encoder_config=TINY_BERT),
     "gmn-bilstm": lambda: tiny_gmn(**TINY_BILSTM),
+    "gmn-sentences": lambda: tiny_gmn(**TINY_SENTENCES),
     "gmn-paper": lambda: tiny_gmn(residual=False, use_cls=False, overlap_features=False, word_embeddings=False),
     "gmn-local": lambda: tiny_gmn(local_context=True),
     "gmn-jieba": lambda: tiny_gmn(segmenters=["jieba"]),

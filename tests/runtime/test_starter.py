@@ -10,7 +10,7 @@ from hf_lattice import Tagger, load_pipeline
 from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.evaluation.metrics import score_entities
-from hf_lattice.runtime.locating import BUNDLED, STARTER_FOLDER, locate
+from hf_lattice.runtime.locating import BUNDLED, locate
 from reproduce.rows import UNER
 from tests.manual.conftest import DATA
 from tests.manual.test_pages import follow
@@ -34,9 +34,9 @@ def test_it_is_small_with_the_base_and_computes_in_single_precision():
 def test_a_checkpoint_called_starter_wins_only_when_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "starter").mkdir()
-    assert locate("starter") == str(STARTER_FOLDER)
-    shutil.copy(STARTER_FOLDER / "config.json", tmp_path / "starter")
-    assert (locate("starter"), locate(None)) == ("starter", str(STARTER_FOLDER))
+    assert locate("starter") == str(BUNDLED / "starter")
+    shutil.copy(BUNDLED / "starter" / "config.json", tmp_path / "starter")
+    assert (locate("starter"), locate(None)) == ("starter", str(BUNDLED / "starter"))
 
 
 def test_it_fine_tunes_to_a_checkpoint_with_its_own_code(tmp_path, capsys):
@@ -56,7 +56,7 @@ def test_show_and_export_take_it(tmp_path, capsys):
 
 
 def test_its_card_has_a_licence_and_a_snippet_that_runs():
-    card = ModelCard.load(STARTER_FOLDER / "README.md")
+    card = ModelCard.load(BUNDLED / "starter" / "README.md")
     assert card.data.license == "cc-by-sa-4.0" and card.data.eval_results
     assert "鲁迅" in follow(card.text)[0]
     assert ModelCard.load(BUNDLED / "base" / "README.md").data.license == "apache-2.0"
@@ -65,5 +65,5 @@ def test_its_card_has_a_licence_and_a_snippet_that_runs():
 def test_it_has_its_recorded_score(real_data):
     records = read_corpus(real_data / UNER.files["test"]).records
     scores = score_entities(records, Tagger()([record["text"] for record in records]))
-    recorded = json.loads((STARTER_FOLDER / "metrics.json").read_text("utf-8"))["shipped"]["uner"]["f1"]
+    recorded = json.loads((BUNDLED / "starter" / "metrics.json").read_text("utf-8"))["shipped"]["uner"]["f1"]
     assert scores["f1"] == pytest.approx(recorded, abs=0.005)  # int8 kernels differ a little between processors.

@@ -41,7 +41,7 @@ def test_a_matcher_and_an_index_are_served_together(serving, matcher):
     assert client.post("/", json={"inputs": inputs}).json() == close_to(load_pipeline(matcher)(inputs))
     scores = InferenceClient(str(client.base_url)).sentence_similarity("如何还钱", ["怎么还款", "今天天气很好"])
     assert scores == close_to(
-        [result["score"] for result in own.similarities("如何还钱", ["怎么还款", "今天天气很好"])]
+        [result["score"] for result in own.pair_similarities([("如何还钱", "怎么还款"), ("如何还钱", "今天天气很好")])]
     )
     found = client.post("/search", json={"queries": ["如何还款"], "top": 1}).json()["results"]
     assert found == close_to(index.search(["如何还款"], top=1)) and found[0][0]["answer"] == "扫码"
