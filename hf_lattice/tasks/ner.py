@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import pairwise
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from hf_lattice.io.errors import InputError
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "graphs", "window_size", "window_overlap", "white_space_in_entities")
 _DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias")
+_BIAS_STEPS = (-0.5, 0.5, -1.0, 1.0, 2.0)
+_BIAS_PRICE = 3.0  # In entities of dev, for a step of 1.
 _RARE = 0.005  # Nesting that so few entities show is taken for a slip.
 
 
@@ -147,6 +150,27 @@ class Ner(Task["CGNConfig"]):
 
     def metrics(self, config: CGNConfig) -> tuple[str, ...]:
         return "f1", "precision", "recall"
+
+    def tune_threshold(self, pipe: CGNPipeline, records: Records, predictions: Sequence[Any]) -> list[Any]:
+        """Saves the entity bias with the best F1, less a price for moving it that a small dev set seldom pays."""
+        from hf_lattice.corpora.spans import flatten
+        from hf_lattice.evaluation.metrics import scorable, score_spans
+
+        config = pipe.model.config
+        gold = [record["entities"] if config.nested else flatten(record["entities"])[0] for record in records]
+        start, price = config.entity_bias, _BIAS_PRICE / max(1, sum(map(len, gold)))
+
+        def gain(step: float, found: Sequence[Any]) -> float:
+            return float(score_spans(gold, list(map(scorable, records, found)))["f1"]) - price * abs(step)
+
+        best = gain(0, predictions), 0.0, list(predictions)
+        for step in _BIAS_STEPS:
+            config.entity_bias = start + step
+            found = self.predict(pipe, records)
+            best = max(best, (gain(step, found), step, found), key=itemgetter(0))
+        config.entity_bias = start + best[1]
+        logger.info("The entity bias is %g", config.entity_bias)
+        return best[2]
 
     def check_teacher(self, teacher: CGNConfig, gold: Records) -> None:
         if missing := self.missing_labels(teacher, gold):
