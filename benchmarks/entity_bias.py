@@ -4,7 +4,7 @@ import argparse
 
 from hf_lattice import Tagger
 from hf_lattice.corpora.corpus import read_corpus
-from hf_lattice.evaluation.metrics import scorable
+from hf_lattice.tasks.metrics import scorable
 
 
 def main() -> None:

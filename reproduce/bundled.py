@@ -7,9 +7,9 @@ from typing import Any
 
 from hf_lattice import Tagger
 from hf_lattice.corpora.corpus import read_corpus
-from hf_lattice.evaluation.metrics import score_entities
 from hf_lattice.export.bundling import bundle
 from hf_lattice.runtime.locating import BASE, BUNDLED, STARTER
+from hf_lattice.tasks.metrics import score_entities
 from reproduce.base import build_base
 from reproduce.results import write_json
 from reproduce.rows import MSRA, UNER, UNER_TRADITIONAL

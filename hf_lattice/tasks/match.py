@@ -129,7 +129,7 @@ class Match(Task["GMNConfig"]):
         return pipe.verdicts(_pairs(records), batch_size)
 
     def score(self, config: GMNConfig, records: Records, predictions: Sequence[Verdict]) -> dict[str, Any]:
-        from hf_lattice.evaluation.metrics import score_classes, score_grades
+        from hf_lattice.tasks.metrics import score_classes, score_grades
 
         gold = gold_labels(config, records)
         if config.kind == "regression":
@@ -153,7 +153,7 @@ class Match(Task["GMNConfig"]):
     def tune_threshold(
         self, pipe: GMNPipeline, records: Records, predictions: Sequence[Verdict]
     ) -> list[Verdict] | None:
-        from hf_lattice.evaluation.metrics import best_threshold
+        from hf_lattice.tasks.metrics import best_threshold
 
         if (config := pipe.model.config).kind != "binary":
             return None

@@ -144,7 +144,7 @@ class Ner(Task["CGNConfig"]):
         return pipe.records(self.texts(records), batch_size)
 
     def score(self, config: CGNConfig, records: Records, predictions: Sequence[Any]) -> dict[str, Any]:
-        from hf_lattice.evaluation.metrics import score_entities
+        from hf_lattice.tasks.metrics import score_entities
 
         return score_entities(records, predictions, nested=config.nested)
 
@@ -154,7 +154,7 @@ class Ner(Task["CGNConfig"]):
     def tune_threshold(self, pipe: CGNPipeline, records: Records, predictions: Sequence[Any]) -> list[Any]:
         """Saves the entity bias with the best F1, less a price for moving it that a small dev set seldom pays."""
         from hf_lattice.corpora.spans import flatten
-        from hf_lattice.evaluation.metrics import scorable, score_spans
+        from hf_lattice.tasks.metrics import scorable, score_spans
 
         config = pipe.model.config
         gold = [record["entities"] if config.nested else flatten(record["entities"])[0] for record in records]

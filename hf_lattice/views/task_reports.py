@@ -6,8 +6,8 @@ from typing import Any
 from transformers import Pipeline
 
 from hf_lattice.corpora.corpus import Records
-from hf_lattice.evaluation.metrics import scorable
 from hf_lattice.tasks.match import gold_labels
+from hf_lattice.tasks.metrics import scorable
 from hf_lattice.views.page import Page
 from hf_lattice.views.report import entity_report, pair_report
 

@@ -9,8 +9,8 @@ from huggingface_hub import ModelCard
 from hf_lattice import Tagger, load_pipeline
 from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import read_corpus
-from hf_lattice.evaluation.metrics import score_entities
 from hf_lattice.runtime.locating import BUNDLED, locate
+from hf_lattice.tasks.metrics import score_entities
 from reproduce.rows import UNER
 from tests.manual.conftest import DATA
 from tests.manual.test_pages import follow

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.evaluation.metrics import EntityMetric, best_threshold, score_classes, score_entities
+from hf_lattice.tasks.metrics import EntityMetric, best_threshold, score_classes, score_entities
 from tests.tiny import sentence
 
 LAYOUT = st.lists(st.sampled_from([None, "PER.NAM", "PER.NOM", "GPE-x.NAM"]), min_size=3, max_size=3)
