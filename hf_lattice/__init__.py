@@ -1,9 +1,13 @@
 """Word-lattice models for Chinese. Names load on first use, so that importing the package does not import torch."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+# ONNX Runtime reads this when it is first imported, by this package or by a library that it uses.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "Lexicon": "models.text_lexicon",

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # A process imports remote code from one folder only, so all its tests share this one.
 _MODULES = tempfile.TemporaryDirectory(prefix="hf-lattice-modules-")

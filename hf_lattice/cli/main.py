@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from hf_lattice import __version__
+from hf_lattice.cli.repeats import refuse_repeats
 
 # Each has a module of its name with `add_arguments(parser)`, `run(args)` and `EXAMPLE`.
 COMMANDS = {
@@ -20,7 +21,7 @@ COMMANDS = {
     "index": "build a search index of texts or of a FAQ",
     "search": "find the entries of an index that best match a query",
     "dedupe": "group the texts that mean the same",
-    "serve": "serve a model or an index over HTTP",
+    "serve": "serve tagging, matching, reranking, masking and search over HTTP",
     "evaluate": "score a model on a labelled corpus",
     "show": "draw a text's lattice and the model's attention as an HTML page",
     "convert": "write any readable corpus as JSON Lines or in another tool's format",
@@ -33,7 +34,8 @@ _OUTPUTS = ("output", "report")
 _NOT_PATHS = ("command", "action", "task", "argv", "training_flags", "recipe", "text", "texts", "query", "queries")
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
+def make_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the command that `argv` names is imported, and has its flags."""
     parser = argparse.ArgumentParser(
         prog="hf-lattice",
         description="Word-lattice models for Chinese: named entities and text matching.",
@@ -51,6 +53,10 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             command.epilog = f"example:\n  {module.EXAMPLE}"
             command.set_defaults(run=module.run)
             module.add_arguments(command)
+    return parser
+
+
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
     if argv and argv[0] == "train":
         args, rest = parser.parse_known_args(argv)
         args.training_flags, args.argv = rest, list(argv)
@@ -81,12 +87,13 @@ def _message(error: Exception) -> str | None:
     if isinstance(error, ValueError | OSError | ImportError) or str(error).startswith("out of memory on"):
         return with_install_advice(error)
     if is_out_of_memory(error):
-        return "out of memory; free some, or lower the batch size, as with `train --per-device-train-batch-size`"
+        return "out of memory; free some, or lower the batch size, with --batch-size or --per-device-train-batch-size"
     return None
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parse(sys.argv[1:] if argv is None else argv)
+    argv = sys.argv[1:] if argv is None else argv
+    args = _parse(parser := make_parser(argv), argv)
     args.is_main = os.environ.get("RANK", "0") == "0"
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would otherwise double the line ends of CSV.
@@ -96,6 +103,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if args.is_main else logging.ERROR)
     try:
+        refuse_repeats(parser, argv)
         _check_outputs(args)
         args.run(args)
     except BrokenPipeError:

@@ -13,7 +13,7 @@ def _positive(text: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--text", dest="texts", required=True, nargs="+", metavar="FILE", help="raw text or JSON Lines, gzipped or not")
+    add("--text", dest="texts", required=True, nargs="+", action="extend", metavar="FILE", help="lines or JSON Lines")
     add("--output", required=True, type=Path, metavar="DIR")
     add("--teacher", metavar="NAME", help="a BERT-like model (google-bert/bert-base-chinese)")
     add("--teacher-layers", nargs=2, type=_positive, metavar="N", help="the two to learn (a third and half way up)")

@@ -36,7 +36,3 @@ def load_pipeline(
     if words is not None:
         add_word_file(pipe.tokenizer, words)
     return pipe
-
-
-def is_export(name: ModelName | None) -> bool:
-    return ModelFiles(name).is_export

@@ -1,5 +1,6 @@
 """Finding a model's files: in a folder, on the Hub or in this package. Neither torch nor transformers is imported."""
 
+import hashlib
 import json
 import os
 from collections.abc import Collection
@@ -38,12 +39,14 @@ def locate(name: ModelName | None, task: str | None = None) -> str:
 class ModelFiles:
     """The files of a checkpoint or an export. With `task`, "ner" or "match", it must be a model for that task.
 
+    With `trained`, a base is refused too, since its head would give noise.
+
     Attributes:
         name: Its folder or Hub id.
         config: The contents of its config.json.
     """
 
-    def __init__(self, name: ModelName | None, task: str | None = None) -> None:
+    def __init__(self, name: ModelName | None, task: str | None = None, *, trained: bool = False) -> None:
         self.name = locate(name, task)
         self._on_hub = not Path(self.name).exists()
         if self._on_hub and (self.name.count("/") != 1 or self.name.startswith((".", "/"))):
@@ -55,6 +58,12 @@ class ModelFiles:
                 f"holds a {model_type} model, not CGN or GMN; to train on an encoder, use --encoder", self.name
             )
         self.task = get_task(model_type)
+        if trained and self.config.get("pretraining_only"):
+            raise InputError(
+                "is a pretrained encoder, which has learned no task yet; leave out --model to use a ready model, "
+                f"or train one from it with `hf-lattice train {task} --from {name}`",
+                str(name),
+            )
         if task not in (None, self.task.name):
             wanted = get_task(str(task)).purpose
             raise InputError(f"this model {self.task.purpose}; one that {wanted} is needed", self.name)
@@ -67,6 +76,18 @@ class ModelFiles:
         if filename == LEXICON_FILE and self.is_compact:
             path = self._base / filename
         return path if path.is_file() else None
+
+    @property
+    def portable_name(self) -> str:
+        """A name that opens it from another working folder, and a bundled model on another machine too."""
+        path = Path(self.name)
+        return self.name if self._on_hub else path.name if path.parent == BUNDLED else str(path.absolute())
+
+    def fingerprint(self) -> str:
+        """A hash of its weights."""
+        file = next(filter(None, map(self.find, (WEIGHTS_FILE, GRAPH_FILE, CONFIG_FILE))))
+        with open(Path(self.name, LAYERS_FILE) if self.is_compact else file, "rb") as weights:
+            return hashlib.file_digest(weights, "sha256").hexdigest()
 
     @property
     def is_compact(self) -> bool:

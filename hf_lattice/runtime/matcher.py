@@ -1,17 +1,16 @@
 """`Matcher`: from pairs of texts to labels and scores, with either backend."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
 
-from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, best_first
+from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, Verdict, best_first
 from hf_lattice.models.text_encoder import Words
+from hf_lattice.runtime.inputs import TextPair, checked_pairs, checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
-
-TextPair = Sequence[str] | Mapping[str, str]
 
 
 class Matcher(Predictor):
@@ -29,7 +28,7 @@ class Matcher(Predictor):
         match_label: The label that means a match, if the config does not say.
         max_length: In tokens. It can only be lower than the config's.
         device: For a checkpoint, by default a GPU if there is one.
-        threads: By default OMP_NUM_THREADS, or else every core.
+        threads: By default OMP_NUM_THREADS, or else every core within the CPU quota.
         batch_size: The most pairs in a batch, to save memory.
     """
 
@@ -66,11 +65,15 @@ class Matcher(Predictor):
 
     def stream(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Record]:
         """Yields each pair's result, in order, holding only a few batches."""
-        return self._scored(lambda scorer: scorer.records(map(_as_pair, pairs)), options)
+        return self._scored(lambda scorer: scorer.records(checked_pairs(pairs)), options)
 
     def pair_similarities(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Record]:
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
-        return self._scored(lambda scorer: scorer.pair_similarities(map(_as_pair, pairs)), options)
+        return self._scored(lambda scorer: scorer.pair_similarities(checked_pairs(pairs)), options)
+
+    def verdicts(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Verdict]:
+        """For each pair, in order: the index of its label, every label's score, and whether it was cut."""
+        return self._scored(lambda scorer: scorer.verdicts(checked_pairs(pairs)), options)
 
     def embed(self, texts: str | Iterable[str]) -> np.ndarray:
         """Unit sentence vectors, `[texts, size]`, or `[size]` for one text. The model must have them."""
@@ -78,24 +81,14 @@ class Matcher(Predictor):
             raise ValueError(f"{self.name} has no sentence vector; starter-matcher and those trained from it have one")
         if isinstance(texts, str):
             return self.embed([texts])[0]
-        return np.fromiter(self._scored(lambda scorer: scorer.embeddings(texts), {}), (np.float32, size))
+        return np.fromiter(self._scored(lambda scorer: scorer.embeddings(checked_texts(texts)), {}), (np.float32, size))
 
     def rank(self, query: str, candidates: Iterable[str], *, top: int | None = None, **options: Any) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate or the `top` ones, by falling score."""
-        return best_first(self._scored(lambda scorer: scorer.rank(query, candidates), options), top)
+        return best_first(self._scored(lambda scorer: scorer.rank(query, checked_texts(candidates)), options), top)
 
     def _scored(self, score: Callable[[PairScorer], Iterable[Any]], options: dict[str, Any]) -> Iterator[Any]:
         own, settings = self._backend, self.settings.override(**options)
         return own.stream(
             lambda batches: score(PairScorer(own.encoder, settings, own.run, own.max_tokens, self._batch_size, batches))
         )
-
-
-def _as_pair(item: TextPair) -> tuple[str, str]:
-    if isinstance(item, Mapping):
-        for first, second in (("text_a", "text_b"), ("text", "text_pair")):
-            if first in item and second in item:
-                return item[first], item[second]
-    elif not isinstance(item, str) and isinstance(item, Sized) and len(item) == 2:
-        return item[0], item[1]
-    raise ValueError(f'a pair is a tuple of two texts or {{"text_a": ..., "text_b": ...}}, not {item!r:.60}')

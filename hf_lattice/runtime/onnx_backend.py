@@ -7,20 +7,12 @@ import numpy as np
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_encoder import TextEncoder
-from hf_lattice.runtime.backend import Backend
+from hf_lattice.runtime.backend import Backend, default_threads, requested_threads
 from hf_lattice.runtime.locating import GRAPH_FILE, ModelFiles
 from hf_lattice.runtime.packages import require_onnx
 
 # A small model's batch should stay in the processor's cache. A pretrained encoder is busy with fewer tokens still.
 _TOKENS, _ENCODER_TOKENS = 2048, 768
-
-
-def default_threads() -> int:
-    """OMP_NUM_THREADS, which PyTorch follows too, or else the cores that this process may use."""
-    wanted = os.environ.get("OMP_NUM_THREADS", "")
-    if wanted.isdecimal() and int(wanted):
-        return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def is_cpu(device: object) -> bool:
@@ -37,14 +29,16 @@ class OnnxGraph:
     def __init__(self, graph: str | bytes, threads: int = 1, weights: Mapping[str, np.ndarray] | None = None) -> None:
         import onnxruntime
 
+        if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+            onnxruntime.disable_telemetry_events()  # For its builds that ignore the variable, and for earlier imports.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3  # It would warn that `entity_bias` is an input with a default.
         if weights:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(weight) for weight in weights.values()]
             options.add_external_initializers(list(weights), values)
-        self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        inputs = [*self.session.get_inputs(), *self.session.get_overridable_initializers()]
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        inputs = [*self._session.get_inputs(), *self._session.get_overridable_initializers()]
         self._accepted = {field.name for field in inputs}
 
     def __call__(self, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
@@ -54,7 +48,7 @@ class OnnxGraph:
             if arrays["entity_bias"]:
                 raise ValueError("this ONNX export has no input for entity_bias; make it again: `hf-lattice export`")
             fields["forced_tags"] = fields["forced_tags"].clip(min=0)
-        return self.session.run(None, {name: field for name, field in fields.items() if name in self._accepted})
+        return self._session.run(None, {name: field for name, field in fields.items() if name in self._accepted})
 
 
 def open_graph(files: ModelFiles, device: object, threads: int) -> OnnxGraph:
@@ -70,8 +64,8 @@ def open_graph(files: ModelFiles, device: object, threads: int) -> OnnxGraph:
 
 def open_backend(files: ModelFiles, device: object, threads: int | None) -> Backend:
     """A small model's operators are too short to split, so its threads take a batch each. An encoder's share one."""
-    threads, has_encoder = threads or default_threads(), files.config.get("encoder_config") is not None
+    threads, has_encoder = threads or requested_threads(), files.config.get("encoder_config") is not None
     encoder = TextEncoder.from_files(lambda name: files.find(name) or os.path.join(files.name, name))
-    graph = open_graph(files, device, threads if has_encoder else 1)
+    graph = open_graph(files, device, (threads or default_threads()) if has_encoder else 1)
     tokens, workers = (_ENCODER_TOKENS, 1) if has_encoder else (_TOKENS, threads)
     return Backend(encoder, graph, "cpu", tokens, workers)

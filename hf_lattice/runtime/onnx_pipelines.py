@@ -9,6 +9,7 @@ from hf_lattice.models.pipeline_cgn import CGNPipeline
 from hf_lattice.models.pipeline_gmn import GMNPipeline
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.locating import ModelFiles
 from hf_lattice.runtime.onnx_backend import OnnxGraph, open_graph
 
@@ -19,7 +20,7 @@ class OnnxModel:
     device = torch.device("cpu")
 
     def __init__(self, graph: OnnxGraph, config: LatticeConfig) -> None:
-        self.graph, self.session, self.config = graph, graph.session, config
+        self.graph, self.config = graph, config
 
     def __call__(self, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
         return self.graph(arrays)
@@ -49,7 +50,7 @@ _PIPELINES = {"cgn": OnnxTagger, "gmn": OnnxMatcher}
 
 def load_export(files: ModelFiles, device: object = None) -> LatticePipeline:
     """No code from the export is run."""
-    graph = open_graph(files, device, torch.get_num_threads())
+    graph = open_graph(files, device, min(torch.get_num_threads(), default_threads()))
     with quiet_loading():
         config = files.task.model_class().config_class.from_pretrained(files.name)
         tokenizer = LatticeTokenizer.from_pretrained(files.name)

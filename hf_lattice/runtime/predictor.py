@@ -1,12 +1,20 @@
-"""What `Tagger` and `Matcher` share: finding a model, choosing its backend and adding words."""
+"""What `Tagger` and `Matcher` share: finding a model, choosing its backend, adding words and pickling."""
 
+import copy
 import os
+import threading
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.runtime import onnx_backend
-from hf_lattice.runtime.backend import Backend
-from hf_lattice.runtime.locating import ModelFiles, ModelName
+from hf_lattice.runtime.backend import Backend, default_threads
+from hf_lattice.runtime.locating import ModelFiles, ModelName, locate
 from hf_lattice.runtime.packages import require_torch
+
+_REOPENING = threading.Lock()
 
 
 def open_backend(files: ModelFiles, device: str | int | None, threads: int | None) -> Backend:
@@ -19,14 +27,33 @@ def open_backend(files: ModelFiles, device: str | int | None, threads: int | Non
     return torch_backend.open_backend(files, device, threads)
 
 
+class _Source(NamedTuple):
+    """What another process needs to open the same model."""
+
+    name: str
+    fingerprint: str
+    device: str | int | None
+    threads: int | None
+
+
+@lru_cache(maxsize=4)
+def _reopen(source: _Source) -> Backend:
+    """Dask and Spark unpickle a model for each task, and a process opens it only for the first."""
+    files = ModelFiles(source.name)
+    if files.fingerprint() != source.fingerprint:
+        raise InputError("holds other weights than those of the pickled model; copy the same folder here", files.name)
+    return open_backend(files, source.device, source.threads)
+
+
 class Predictor:
     """A model that is ready to run. Safe to share between threads.
+
+    A pickle holds the model's name, the settings and the added words, and no weights. So the model must be bundled, on
+    the Hub or at the same path wherever the pickle is used. It is opened there at the first call.
 
     Attributes:
         name: Its folder or Hub id.
         config: The contents of its config.json.
-        device: Such as "cpu" or "cuda:0".
-        workers: How many batches it pays to run side by side.
     """
 
     def __init__(
@@ -38,19 +65,48 @@ class Predictor:
         threads: int | None,
         batch_size: int | None,
     ) -> None:
-        for name, value in (("threads", threads), ("batch_size", batch_size)):
+        for name, value in (("threads", threads), ("the batch size", batch_size)):
             if value is not None and value < 1:
                 raise ValueError(f"{name} must be 1 or more, not {value}")
-        files = ModelFiles(model, task)
-        self._backend, self._batch_size = open_backend(files, device, threads), batch_size
-        self.name, self.config, self.device = files.name, files.config, self._backend.device
-        self.workers = self._backend.workers
+        files = ModelFiles(model, task, trained=True)
+        self._opened: Backend | None = open_backend(files, device, threads)
+        self._pickled_words: dict[str, str | None] = {}
+        self._source = _Source(files.portable_name, files.fingerprint(), device, threads)
+        self.name, self.config, self._batch_size = files.name, files.config, batch_size
         if isinstance(words, str | os.PathLike):
             from hf_lattice.runtime.word_files import add_word_file
 
             add_word_file(self._backend.encoder, words)
         elif words is not None:
             self.add_words(words)
+
+    @property
+    def _backend(self) -> Backend:
+        if self._opened is None:
+            with _REOPENING:
+                if self._opened is None:
+                    shared = _reopen(self._source)
+                    encoder = copy.copy(shared.encoder)  # Each unpickled model has its own words.
+                    encoder.add_words(self._pickled_words)
+                    self._opened = replace(shared, encoder=encoder)
+        return self._opened
+
+    @property
+    def device(self) -> str:
+        """Such as "cpu" or "cuda:0"."""
+        return self._backend.device
+
+    @property
+    def workers(self) -> int:
+        """How many batches it pays to run side by side."""
+        return self._backend.workers or default_threads()
+
+    def __getstate__(self) -> dict[str, Any]:
+        words = self._pickled_words if self._opened is None else self._opened.encoder.added_words
+        return vars(self) | {"name": None, "_opened": None, "_pickled_words": words}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, name=locate(state["_source"].name))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, device={self.device!r})"

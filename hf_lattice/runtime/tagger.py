@@ -13,6 +13,7 @@ from hf_lattice.models.infer_entities import Record, Tagged, TaggingSettings, ad
 from hf_lattice.models.infer_spans import MIN_SCORE, score_at
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.models.text_patterns import Patterns
+from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
 
@@ -34,7 +35,7 @@ class Tagger(Predictor):
         nested: Whether to give the entities inside others too. By default, as the model's config says.
         window_size, window_overlap: In characters, in place of the config's. A longer text is read in windows.
         device: For a checkpoint, by default a GPU if there is one. For the starter, by default the CPU.
-        threads: By default OMP_NUM_THREADS, or else every core.
+        threads: By default OMP_NUM_THREADS, or else every core within the CPU quota.
         batch_size: The most windows in a batch, to save memory.
     """
 
@@ -101,7 +102,7 @@ class Tagger(Predictor):
         bias = math.log(max(1, 1 / min_score - 1))
         if self._settings.decoder == "crf":
             biases = range(math.ceil(bias) + 1)
-            copies = zip(tee(texts, len(biases)), biases, strict=True)
+            copies = zip(tee(checked_texts(texts), len(biases)), biases, strict=True)
             passes = [self.stream(own, **options | {"entity_bias": step}) for own, step in copies]
             return map(_united, zip(*passes, strict=True))
         floor = min(min_score, score_at(self._settings.entity_bias))
@@ -122,8 +123,7 @@ class Tagger(Predictor):
         labels: Iterable[str] | None = None,
         nested: bool | None = None,
     ) -> Iterator[Result]:
-        if isinstance(texts, str | bytes | dict) or not isinstance(texts, Iterable):
-            raise TypeError(f"texts must be a list or an iterator of str, not {type(texts).__name__}")
+        texts = checked_texts(texts)
         backend, own_patterns = self._backend, self._patterns if patterns is None else _patterns(patterns)
         bias = self._entity_bias if entity_bias is None else entity_bias
         settings = self._settings.with_options(

@@ -8,7 +8,8 @@ import torch
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.pipeline_lattice import LatticePipeline
-from hf_lattice.runtime.loading import is_export, load_pipeline
+from hf_lattice.runtime.loading import load_pipeline
+from hf_lattice.runtime.locating import ModelFiles
 from hf_lattice.tasks import TASK_NAMES
 from hf_lattice.views.page import Page
 from hf_lattice.views.view_cgn import view_cgn
@@ -56,6 +57,6 @@ def show(model_or_pipeline: str | os.PathLike[str] | LatticePipeline, text: str,
 
 def load_showable(name: str | os.PathLike[str]) -> LatticePipeline:
     """`load_pipeline`, but an export is refused at once, whether or not its runtime is installed."""
-    if is_export(name):
+    if ModelFiles(name).is_export:
         raise InputError(_EXPORTED, name)
     return load_pipeline(name)

@@ -1,5 +1,6 @@
 import json
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from tests.manual.conftest import ROOT
+from tests.runtime.conftest import close_to
 
 
 @pytest.fixture
@@ -47,6 +49,22 @@ def test_a_doccano_export_reaches_the_hub(example, hub):
 
 def test_a_domain_dictionary_survives_saving(example):
     assert "南北高架 ROAD" in example("domain_dictionary", "my-tagger", "roads")
+
+
+def test_parquet_files_are_tagged_on_a_dask_cluster(workdir):
+    import pandas as pd
+
+    from hf_lattice import Tagger
+
+    texts = ["鲁迅生于绍兴", None, "", "今天下雨", "李明在上海工作"]
+    Path("texts").mkdir()
+    for name, rows in (("a", [0, 1, 2]), ("b", [3]), ("c", [4])):
+        pd.DataFrame({"id": rows, "text": [texts[row] for row in rows]}).to_parquet(f"texts/{name}.parquet")
+    script = (ROOT / "examples" / "tag_with_dask").with_suffix(".py")
+    subprocess.run([sys.executable, script, "texts", "tagged"], check=True)
+    tagged = pd.read_parquet("tagged").sort_values("id")
+    expected = Tagger()([text or "" for text in texts])
+    assert expected[0] and [list(entities) for entities in tagged["entities"]] == close_to(expected)
 
 
 def test_a_faq_is_ranked(example):

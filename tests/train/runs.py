@@ -62,7 +62,8 @@ class Workplace:
         files = {"train": f"{task}.jsonl", "recipe": f"{task}.yaml", "output": output}
         files |= {"dev": f"{task}.jsonl"} if dev else {}
         files |= {"lexicon": "lexicon"} if lexicon else {}
-        return [*(f"--{flag}={self.folder / name}" for flag, name in files.items()), *map(str, extra)]
+        kept = {flag: name for flag, name in files.items() if flag == "train" or f"--{flag}" not in extra}
+        return [*(f"--{flag}={self.folder / name}" for flag, name in kept.items()), *map(str, extra)]
 
     def train(self, task, *extra, output="out", **options):
         assert main(["train", task, *self.flags(task, *extra, output=output, **options)]) == 0

@@ -31,9 +31,11 @@ def place(tmp_path_factory):
 
 
 def pretrain(folder, output, *flags):
-    files = ["--text", folder / "text.txt", "--teacher", folder / "bert", "--cache", folder / "cache"]
-    settings = ["--batch-characters=256", "--learning-rate=0.02", "--device=cpu"]
-    return main(["pretrain", *map(str, [*files, *settings, "--output", folder / output, *flags])])
+    files = {"--text": folder / "text.txt", "--teacher": folder / "bert", "--cache": folder / "cache"}
+    usual = files | {"--batch-characters": 256, "--learning-rate": 0.02, "--device": "cpu", "--output": folder / output}
+    given = {str(flag).partition("=")[0] for flag in flags}
+    kept = [f"{flag}={value}" for flag, value in usual.items() if flag not in given]
+    return main(["pretrain", *kept, *map(str, flags)])
 
 
 def losses(folder):
