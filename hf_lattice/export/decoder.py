@@ -127,7 +127,8 @@ def append_decoder(model: onnx.ModelProto, transitions: np.ndarray) -> None:
     """Makes a graph whose outputs are `emissions` and `allowed` give the decoder's outputs instead."""
     tail = decoder().graph
     model.graph.node.extend(tail.node)
-    model.graph.initializer.extend([*tail.initializer, numpy_helper.from_array(transitions, "transitions")])
-    model.graph.input.append(tail.input[-1])  # entity_bias, which has a default, so that no caller need feed it.
+    model.graph.initializer.extend(own for own in tail.initializer if own.name != "entity_bias")
+    model.graph.initializer.append(numpy_helper.from_array(transitions, "transitions"))
+    model.graph.input.append(tail.input[-1])  # entity_bias
     del model.graph.output[:]
     model.graph.output.extend(tail.output)

@@ -15,6 +15,7 @@ from hf_lattice.export.traced_parts import TracedPart, traced_part
 from hf_lattice.export.tracing import input_tensors, trace
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import atomic_folder
+from hf_lattice.models.layers_spans import MAX_EXTRA_DOUBT
 from hf_lattice.models.modeling_gmn import GMNModel
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
@@ -23,6 +24,9 @@ from hf_lattice.runtime.locating import GRAPH_FILE, WEIGHTS_FILE, ModelFiles
 from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 logger = logging.getLogger(__name__)
+
+# The most that a graph's output may differ from PyTorch's, as a share of its norm. An unrelated output differs by 1.
+_TOLERANCE, _INT8_TOLERANCE = 1e-3, 0.3
 
 
 def export_checkpoint(
@@ -65,10 +69,10 @@ def _part_graph(part: TracedPart, tokenizer: LatticeTokenizer, int8: bool, fold:
     except RuntimeError as error:
         raise ValueError(f"this model cannot be exported: {str(error).strip().splitlines()[0]}") from error
     probe = _batch(part, tokenizer, [5, 17, 60])
-    _check(graph, part, probe, tolerance=1e-3)
+    _check(graph, part, probe, _TOLERANCE)
     if int8:
         graph = quantize(graph, _batch(part, tokenizer, [128] * 16))
-        _check(graph, part, probe, tolerance=1e30)  # It must run. What it loses is for `evaluate` to say.
+        _check(graph, part, probe, _INT8_TOLERANCE)
     part.finish(graph)
     return graph
 
@@ -78,15 +82,25 @@ def _batch(part: TracedPart, tokenizer: LatticeTokenizer, lengths: list[int]) ->
     words = tokenizer.lexicon.words
     characters = cycle("".join(words[:: len(words) // 1000 + 1]) + "。")
     sizes = map(part.text_lengths, lengths)
-    return tokenizer.encode_rows([["".join(islice(characters, size)) for size in row] for row in sizes])
+    batch = tokenizer.encode_rows([["".join(islice(characters, size)) for size in row] for row in sizes])
+    bias = {"entity_bias": np.array(MAX_EXTRA_DOUBT, dtype=np.float32)}  # So that many spans are scored.
+    return batch | bias if "entity_bias" in part.inputs else batch
 
 
 def _check(graph: onnx.ModelProto, part: TracedPart, arrays: dict[str, np.ndarray], tolerance: float) -> None:
     """An encoder's code may take a branch by the example's size, and a trace would keep that branch silently."""
+    shape, message = (
+        arrays["input_ids"].shape,
+        "the exported graph does not give PyTorch's results, so it was not saved",
+    )
     with torch.no_grad():
-        expected = part.reference(*input_tensors(part, arrays)).numpy()
+        expected = part.comparable([own.numpy() for own in part.reference(*input_tensors(part, arrays))], shape)
     try:
-        found = OnnxGraph(graph.SerializeToString())(arrays)[0]
-        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=tolerance)
+        found = part.comparable(OnnxGraph(graph.SerializeToString())(arrays), shape)
+        difference = np.linalg.norm(found - expected) / max(1.0, float(np.linalg.norm(expected)))
     except Exception as error:  # ONNX Runtime's errors have no other base in common.
-        raise ValueError(f"the exported graph does not give PyTorch's results, so it was not saved: {error}") from error
+        raise ValueError(f"{message}: {error}") from error
+    logger.debug("The graph's output differs from PyTorch's by %.2g", difference)
+    if not difference <= tolerance:
+        advice = "; export it without --int8" * (tolerance == _INT8_TOLERANCE)
+        raise ValueError(f"{message}: its output differs by {difference:.1%}{advice}")

@@ -1,15 +1,17 @@
 """For each model type, the part that is traced and what its graph needs around that."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import cast
 
+import numpy as np
 import onnx
 import torch
-from onnx import helper
+from onnx import helper, numpy_helper
 from torch import nn
 
-from hf_lattice.export.cgn_emissions import BiLstmEmissions
+from hf_lattice.export.cgn_states import BiLstmStates
 from hf_lattice.export.decoder import append_decoder
-from hf_lattice.models.modeling_cgn import CGNModel
+from hf_lattice.models.modeling_cgn import CGNModel, Encoded
 from hf_lattice.models.modeling_gmn import GMNModel
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel, character_mask
 
@@ -28,9 +30,13 @@ class TracedPart(nn.Module):
     }
     outputs: list[str]
 
-    def reference(self, *fields: torch.Tensor) -> torch.Tensor:
-        """The first output, from the model's own code."""
-        return self(*fields)[0]
+    def reference(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """The outputs, from the model's own code."""
+        return self(*fields)
+
+    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+        """What is checked of the outputs for a batch of that shape."""
+        return outputs[0]
 
     def text_lengths(self, tokens: int) -> list[int]:
         """Those of a row with so many tokens, or with as many as the model takes."""
@@ -41,34 +47,63 @@ class TracedPart(nn.Module):
         raise NotImplementedError
 
 
-class _Emitter(TracedPart):
-    inputs = {**TracedPart.inputs, "forced_tags": _ROWS}
-    outputs = ["emissions", "allowed"]
-
+class _Tagger(TracedPart):
     def __init__(self, model: CGNModel) -> None:
         super().__init__()
         is_small = model.config.graphs and model.config.encoder_config is None
-        self.model, self.emissions = model, BiLstmEmissions(model) if is_small else None
+        self.model, self.states = model, BiLstmStates(model) if is_small else None
 
-    def forward(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        ids, mask, _, word_ids, lengths, forced = fields
+    def forward(self, *fields: torch.Tensor, own_code: bool = False) -> tuple[torch.Tensor, ...]:
+        ids, mask, types, word_ids, lengths, last = fields
         is_char = character_mask(self.model.config, ids, mask)
-        allowed = self.model.allowed_tags(is_char, forced)
-        if self.emissions is None:
-            return self.reference(*fields), allowed
-        return self.emissions(ids, mask, word_ids, lengths, is_char), allowed
+        if self.states is None or own_code:
+            return self.head(self.model.encode(ids, mask, types, word_ids, lengths, is_char), is_char, last)
+        return self.head(self.states(ids, mask, word_ids, lengths, is_char), is_char, last)
 
-    def reference(self, *fields: torch.Tensor) -> torch.Tensor:
-        ids, mask, types, word_ids, lengths, _ = fields
-        return self.model.emit(
-            ids, mask, types, word_ids, lengths, is_char=character_mask(self.model.config, ids, mask)
-        )
+    def reference(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self(*fields, own_code=True)
+
+    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        raise NotImplementedError
 
     def text_lengths(self, tokens: int) -> list[int]:
         return [min(tokens - 2, self.model.config.window_size)]
 
+    def _saved_bias(self) -> onnx.TensorProto:
+        """The default of the input `entity_bias`, so that no caller need feed it."""
+        return numpy_helper.from_array(np.array(self.model.config.entity_bias, dtype=np.float32), "entity_bias")
+
+
+class _CrfTagger(_Tagger):
+    inputs = {**TracedPart.inputs, "forced_tags": _ROWS}
+    outputs = ["emissions", "allowed"]
+
+    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.model.emit(encoded, is_char), self.model.allowed_tags(is_char, last_input)
+
     def finish(self, graph: onnx.ModelProto) -> None:
         append_decoder(graph, self.model.crf.legal_transitions().detach().numpy())
+        graph.graph.initializer.append(self._saved_bias())
+
+
+class _SpanTagger(_Tagger):
+    inputs = {**TracedPart.inputs, "entity_bias": []}
+    outputs = ["spans", "probabilities"]
+
+    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.model.score_spans(encoded, is_char, last_input)
+
+    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+        (rows, starts, ends), probabilities = outputs[0].T, outputs[1]
+        table = np.zeros((*shape, shape[1], probabilities.shape[1]), dtype=np.float32)
+        table[rows, starts, ends] = probabilities
+        return table
+
+    def finish(self, graph: onnx.ModelProto) -> None:
+        graph.graph.initializer.append(self._saved_bias())
+        kinds = (onnx.TensorProto.INT64, 3), (onnx.TensorProto.FLOAT, len(self.model.config.entity_types))
+        for output, (kind, size) in zip(graph.graph.output, kinds, strict=True):
+            output.CopyFrom(helper.make_tensor_value_info(output.name, kind, ["count", size]))
 
 
 class _Scorer(TracedPart):
@@ -91,8 +126,7 @@ class _Scorer(TracedPart):
         graph.graph.output[0].CopyFrom(helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, shape))
 
 
-_PARTS: dict[str, Any] = {"cgn": _Emitter, "gmn": _Scorer}
-
-
 def traced_part(model: LatticePreTrainedModel) -> TracedPart:
-    return _PARTS[model.config.model_type](model).eval()
+    if isinstance(model, CGNModel):
+        return (_SpanTagger if model.config.decoder == "span" else _CrfTagger)(model).eval()
+    return _Scorer(cast(GMNModel, model)).eval()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from onnx import helper
+from onnx import TensorProto, helper
 
 from hf_lattice.export.decoder import OPSET
 from hf_lattice.export.operators import expand_operators, translations
@@ -49,6 +49,7 @@ def trace(part: TracedPart, example: dict[str, np.ndarray], *, fold: bool = True
     # The exporter drops the inputs that a config has no use for, but callers should not need to know which.
     del traced.graph.input[:]
     traced.graph.input.extend(
-        helper.make_tensor_value_info(name, onnx.TensorProto.INT64, axes) for name, axes in part.inputs.items()
+        helper.make_tensor_value_info(name, TensorProto.INT64 if axes else TensorProto.FLOAT, axes)
+        for name, axes in part.inputs.items()
     )
     return traced

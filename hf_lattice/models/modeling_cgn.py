@@ -56,7 +56,7 @@ class CGNOutput(ModelOutput):
     entity_scores: torch.Tensor | None = None
 
 
-class _Encoded(NamedTuple):
+class Encoded(NamedTuple):
     chars: torch.Tensor  # [chars, hidden]
     graphs: torch.Tensor | None  # [chars, graphs, size]
     words: torch.Tensor | None  # [words, hidden]
@@ -155,7 +155,7 @@ class CGNModel(LatticePreTrainedModel):
 
     def _run_crf(
         self,
-        encoded: _Encoded,
+        encoded: Encoded,
         is_char: torch.Tensor,
         forced_tags: torch.Tensor | None,
         labels: torch.Tensor | None,
@@ -176,7 +176,7 @@ class CGNModel(LatticePreTrainedModel):
 
     def _run_spans(
         self,
-        encoded: _Encoded,
+        encoded: Encoded,
         is_char: torch.Tensor,
         forced_tags: torch.Tensor | None,
         labels: torch.Tensor | None,
@@ -227,15 +227,17 @@ class CGNModel(LatticePreTrainedModel):
 
         `entity_bias` is a scalar that replaces the config's. Only the CRF reads `forced_tags`.
         """
-        is_char, bias = self._character_mask(input_ids, attention_mask), entity_bias
-        bias = self.config.entity_bias if bias is None else bias
-        fields = input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths
+        is_char = self._character_mask(input_ids, attention_mask)
+        encoded = self.encode(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
+        bias = self.config.entity_bias if entity_bias is None else entity_bias
         if self.config.decoder == "span":
-            scored = self.spans.decode(self._span_inputs(self._encode_fields(*fields, is_char), is_char), bias)
-            return by_row(scored, is_char.shape[1])
-        return self.crf.decode(
-            _biased(self.emit(*fields, is_char=is_char), bias), self.allowed_tags(is_char, forced_tags)
-        )
+            return self.score_spans(encoded, is_char, bias)
+        return self.crf.decode(_biased(self.emit(encoded, is_char), bias), self.allowed_tags(is_char, forced_tags))
+
+    def score_spans(
+        self, encoded: Encoded, is_char: torch.Tensor, bias: torch.Tensor | float
+    ) -> tuple[torch.Tensor, ...]:
+        return by_row(self.spans.decode(self._span_inputs(encoded, is_char), bias), is_char.shape[1])
 
     def allowed_tags(self, is_char: torch.Tensor, forced_tags: torch.Tensor | None = None) -> torch.Tensor:
         """`[batch, tokens, tags]`: O alone outside the text, and within it what `forced_tags` leaves."""
@@ -244,9 +246,8 @@ class CGNModel(LatticePreTrainedModel):
         is_interior = (tags == 0) | (tags % 4 == 1 + INSIDE)
         return (forced == 0) | (forced == tags + 1) | ((forced == NOT_AN_EDGE) & is_interior)
 
-    def emit(self, *fields: torch.Tensor, is_char: torch.Tensor, **named: torch.Tensor) -> torch.Tensor:
-        """The CRF's `[batch, tokens, tags]` emissions, from the tokenizer's five fields."""
-        encoded = self._encode_fields(*fields, **named, is_char=is_char)
+    def emit(self, encoded: Encoded, is_char: torch.Tensor) -> torch.Tensor:
+        """The CRF's `[batch, tokens, tags]` emissions."""
         return _padded(self.fusion(encoded.chars, encoded.graphs)[0], encoded.lattice, is_char)
 
     def node_states(
@@ -262,14 +263,14 @@ class CGNModel(LatticePreTrainedModel):
         It is zero outside the text. Pretraining fits these states, since they do not depend on the labels.
         """
         is_char = self._character_mask(input_ids, attention_mask)
-        encoded = self._encode_fields(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
+        encoded = self.encode(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
         return _node_states(encoded, is_char)
 
-    def _span_inputs(self, encoded: _Encoded, is_char: torch.Tensor) -> SpanInputs:
+    def _span_inputs(self, encoded: Encoded, is_char: torch.Tensor) -> SpanInputs:
         states = functional.dropout(_node_states(encoded, is_char), self.config.hidden_dropout, self.training)
         return SpanInputs(states, is_char, encoded.lattice.words, encoded.words)
 
-    def _encode_fields(
+    def encode(
         self,
         input_ids: torch.Tensor,
         attention_mask: torch.Tensor,
@@ -277,7 +278,7 @@ class CGNModel(LatticePreTrainedModel):
         lattice_ids: torch.Tensor | None,
         lattice_lengths: torch.Tensor | None,
         is_char: torch.Tensor,
-    ) -> _Encoded:
+    ) -> Encoded:
         lattice = self._read_layout(is_char, lattice_ids, lattice_lengths)
         return self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice)
 
@@ -294,7 +295,7 @@ class CGNModel(LatticePreTrainedModel):
         token_type_ids: torch.Tensor | None,
         lattice: Layout,
         all_states: bool = False,
-    ) -> _Encoded:
+    ) -> Encoded:
         words = None if self.words is None else self._embed_words(self.words, embedded, lattice.words)
         if self.config.encoder_config is None:
             embedded = embedded if words is None else self._add_word_input(embedded, lattice.words, words)
@@ -306,7 +307,7 @@ class CGNModel(LatticePreTrainedModel):
             states, hidden_states = output.last_hidden_state, output.hidden_states
         chars = states.flatten(0, 1).index_select(0, lattice.chars)
         graphs, attentions = (None, ()) if words is None else self._attend(lattice, chars, words)
-        return _Encoded(chars, graphs, words, lattice, attentions, hidden_states)
+        return Encoded(chars, graphs, words, lattice, attentions, hidden_states)
 
     def _read_layout(self, is_char: torch.Tensor, ids: torch.Tensor | None, lengths: torch.Tensor | None) -> Layout:
         if ids is None or lengths is None:
@@ -353,7 +354,7 @@ def _biased(emissions: torch.Tensor, entity_bias: torch.Tensor | float) -> torch
     return emissions.float() + entity_bias * ((tags > 0) & (tags % 4 < 2))  # Begin and single.
 
 
-def _node_states(encoded: _Encoded, is_char: torch.Tensor) -> torch.Tensor:
+def _node_states(encoded: Encoded, is_char: torch.Tensor) -> torch.Tensor:
     parts = [encoded.chars] if encoded.graphs is None else [encoded.chars, encoded.graphs.flatten(1)]
     return _padded(torch.cat(parts, dim=1), encoded.lattice, is_char)
 

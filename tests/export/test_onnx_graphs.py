@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 import torch
 
+from hf_lattice.export import quantization
 from hf_lattice.export.decoder import decoder
 from hf_lattice.export.export import build_graph
 from hf_lattice.models.layers_crf import CRF
@@ -64,6 +65,36 @@ def test_cgn_decodes_as_pytorch_does(config, capfd):
     tokenizer.add_words(["哈" * length for length in range(4, 20)])
     compare(CROWDED)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("config", [{}, {"graphs": [], "encoder_config": TINY_BERT}], ids=["default", "bert"])
+def test_spans_are_scored_as_in_pytorch(config, capfd):
+    model, tokenizer = tiny_cgn(decoder="span", entity_bias=1.0, **config)
+    graph, counts = runnable(model, tokenizer), []
+    for texts in [*BATCHES, ["", "北京"], CROWDED]:
+        for bias in ({}, {"entity_bias": np.array(3, dtype=np.float32)}):
+            arrays = tokenizer.encode_rows([(text,) for text in texts]) | bias
+            with torch.no_grad():
+                found, expected = graph(arrays), model.decode(**tensors(arrays))
+            np.testing.assert_array_equal(found[0], expected[0])
+            np.testing.assert_allclose(found[1], expected[1], atol=1e-5)
+            counts.append(len(found[0]))
+    assert 0 < counts[0] < counts[1] and capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_a_graph_may_find_no_span(int8):
+    model, tokenizer = tiny_cgn(decoder="span")
+    model.spans.edges.bias.data -= 2
+    spans, probabilities = runnable(model, tokenizer, int8=int8)(tokenizer.encode_rows([("了",)]))
+    assert spans.shape == (0, 3) and probabilities.shape == (0, 2)
+
+
+def test_a_wrong_quantization_is_refused(monkeypatch):
+    columns = quantization._columns
+    monkeypatch.setattr(quantization, "_columns", lambda matrix: columns(-matrix))
+    with pytest.raises(ValueError, match="export it without --int8"):
+        build_graph(*tiny_cgn(), int8=True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""`CGNModel.emit` rearranged for ONNX Runtime. Every export is checked against the model's own."""
+"""CGN's encoder and graphs, rearranged for ONNX Runtime. Every export is checked against the model's own."""
 
 from typing import cast
 
@@ -10,7 +10,7 @@ from hf_lattice.models.cgn_attention import _NEGATIVE_SLOPE, GraphAttention
 from hf_lattice.models.cgn_graphs import Edges, read_layout
 from hf_lattice.models.layers_common import Words
 from hf_lattice.models.layers_word_embeddings import WordEmbeddings
-from hf_lattice.models.modeling_cgn import CGNModel
+from hf_lattice.models.modeling_cgn import CGNModel, Encoded
 
 # Most nodes have two to five edges, and most characters are in one word or two.
 _EDGE_WIDTHS, _WORD_WIDTHS = (3, 5, 12), (2,)
@@ -45,17 +45,13 @@ def _elu(states: torch.Tensor) -> torch.Tensor:
     return torch.maximum(states, states.clamp(max=0).exp() - 1)
 
 
-class BiLstmEmissions(nn.Module):
+class BiLstmStates(nn.Module):
     """For a CGN with graphs and the BiLSTM. Beside a pretrained encoder, the rest takes too little time to matter."""
 
     def __init__(self, model: CGNModel) -> None:
         super().__init__()
         self.model, self.first = model, _Attention(model.first_layer, shared_input=True)
         self.last = _Attention(model.last_layer, shared_input=False)
-        fuse, emit, self.emit = model.fusion.fuse, model.fusion.emit, None
-        if fuse is not None:  # Nothing lies between these two layers, so they are one.
-            self.emit = nn.utils.skip_init(nn.Linear, fuse.in_features, emit.out_features)
-            self.emit.load_state_dict({"weight": emit.weight @ fuse.weight, "bias": emit.bias})
 
     def forward(
         self,
@@ -64,7 +60,7 @@ class BiLstmEmissions(nn.Module):
         lattice_ids: torch.Tensor,
         lattice_lengths: torch.Tensor,
         is_char: torch.Tensor,
-    ) -> torch.Tensor:
+    ) -> Encoded:
         model, graphs = self.model, self.first.graphs
         lattice = read_layout(is_char, lattice_ids, lattice_lengths, model.config.graphs)
         embedded = model.embeddings(input_ids)
@@ -78,13 +74,7 @@ class BiLstmEmissions(nn.Module):
         nodes = self.last(nodes, [bucket.below(chars.shape[0] * graphs) for bucket in buckets], chars.shape[0])
         if self.last.heads > 1:
             nodes = nodes.view(-1, graphs, self.last.heads, self.last.size).mean(2)
-        nodes = _elu(nodes)
-        scores = (
-            model.fusion(chars, nodes)[0] if self.emit is None else self.emit(torch.cat([chars, nodes.flatten(1)], 1))
-        )
-        tags = int(scores.shape[1])
-        padded = scores.new_zeros(is_char.shape[0] * is_char.shape[1], tags).index_copy(0, lattice.chars, scores)
-        return padded.view(is_char.shape[0], is_char.shape[1], tags)
+        return Encoded(chars, _elu(nodes), words, lattice, (), ())
 
     def _add_word_input(self, embedded: torch.Tensor, words: Words, vectors: torch.Tensor) -> torch.Tensor:
         if self.model.word_input is None:
