@@ -5,7 +5,7 @@ import logging
 
 from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
 from hf_lattice.cli.prediction_options import add_format_argument, add_output_arguments
-from hf_lattice.corpora.writers.formats import warn_of_suffix, write_records
+from hf_lattice.corpora.writers import write_records
 from hf_lattice.io.output import open_output
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from hf_lattice.corpora.corpus import read_corpus
 
-    warn_of_suffix(args.output, args.to)
     with open_output(args.output, overwrite=args.overwrite) as file:
         corpus = read_corpus(args.file, split=args.split, **corpus_options(args))
         for problem in corpus.problems:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from hf_lattice.corpora.readers.formats import FORMAT_NAMES
-from hf_lattice.corpora.readers.reading import CHOICES, ReadOptions
+from hf_lattice.io.reading import CHOICES, ReadOptions
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:

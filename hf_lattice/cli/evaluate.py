@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     words, names = word_options(args), parse_label_map(args.label_map)
     model_folder = None if str(args.report).endswith(".html") else args.model  # No page is part of a model.
     # The report is opened first, so that a name which will not do costs no predicting.
-    report = open_output(args.report, overwrite=args.overwrite, sources=[args.corpus, args.words, model_folder])
+    report = open_output(args.report, overwrite=args.overwrite, sources=[model_folder])
     with nullcontext() if args.report is None else report as file:
         pipe = load_pipeline(args.model, device=args.device)
         if args.words is not None:

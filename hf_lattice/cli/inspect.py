@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
             splits[file if len(names) == 1 else f"{file}/{name}"] = read_corpus(
                 file, split=name, **corpus_options(args)
             )
-    report = corpus_report(splits, load_lexicon(args.lexicon, args.encoding))
+    report = corpus_report(splits, load_lexicon(args.lexicon))
     print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else _as_text(report))
 
 

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
         encoder_bf16=args.encoder_bf16,
         use_cpu=args.use_cpu,
         size=args.size,
-        encoding=args.encoding,
+        encoding=args.word_encoding or args.encoding,
         word_columns=args.word_columns,
         word_tags=args.word_tags,
     )

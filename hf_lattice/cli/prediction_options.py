@@ -1,11 +1,13 @@
 """The flags that the commands which run a model share."""
 
 import argparse
+from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any
 
-from hf_lattice.corpora.readers.reading import CHOICES
-from hf_lattice.corpora.writers.formats import FORMATS as OUTPUT_FORMATS
-from hf_lattice.io.texts import FORMATS
+from hf_lattice.corpora.writers import FORMATS as OUTPUT_FORMATS
+from hf_lattice.io.reading import CHOICES, Record
+from hf_lattice.io.texts import FORMATS, Selection, iter_records
 from hf_lattice.lexicon.word_tags import TAG_KINDS
 
 
@@ -15,6 +17,7 @@ def add_device_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_word_list_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a word list (detected from the content by default)").add_argument
+    add("--word-encoding", help="its encoding, where --encoding is that of another file")
     add("--word-tags", choices=TAG_KINDS, help="whether its tags are entity labels or parts of speech")
     add(
         "--word-columns",
@@ -24,7 +27,12 @@ def add_word_list_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_word_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--words", metavar="FILE", help="words to add first; one with an entity label is always tagged")
+    parser.add_argument(
+        "--words",
+        action="append",
+        metavar="FILE",
+        help="words to add, each perhaps with an entity label; may be repeated",
+    )
     add_word_list_arguments(parser)
 
 
@@ -32,7 +40,9 @@ def word_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags as keywords for `read_words` and `add_word_file`."""
     if args.words is None and (args.word_tags or args.word_columns):
         raise ValueError("--word-tags and --word-columns say how to read --words FILE, which was not given")
-    return {"encoding": getattr(args, "encoding", None), "columns": args.word_columns, "tags": args.word_tags}
+    has_data = any(getattr(args, name, None) for name in ("input", "corpus", "candidates", "file"))
+    encoding = args.word_encoding or (None if has_data else getattr(args, "encoding", None))
+    return {"encoding": encoding, "columns": args.word_columns, "tags": args.word_tags}
 
 
 def add_prediction_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,12 +69,14 @@ def add_match_label_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--output", metavar="FILE", help="where to write (default: standard output); a name in .gz is compressed")
+    add("--output", metavar="FILE", help="its name sets the format: .jsonl, .csv, .tsv, .xlsx, and .gz to compress")
     add("--overwrite", action="store_true", help="replace the output file if it exists; never an input")
 
 
 def add_format_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--to", choices=list(OUTPUT_FORMATS), help="the output's format (default: jsonl)")
+    parser.add_argument(
+        "--to", choices=OUTPUT_FORMATS, help="the output's format (default: by its name, or else jsonl)"
+    )
 
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -75,22 +87,28 @@ def add_text_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
         choices=FORMATS,
         help='a text on each line, JSON with a "text" key, or CSV or TSV with a "text" column',
     )
-    group.add_argument("--encoding", help="of every text file that is read, such as utf-8, gb18030, utf-16 or big5")
+    group.add_argument("--encoding", help="such as utf-8, gb18030, utf-16 or big5")
     return group
+
+
+def add_input_argument(
+    parser: argparse.ArgumentParser, holds: str = "plain lines, JSON, CSV, TSV, xlsx or Parquet"
+) -> None:
+    parser.add_argument(
+        "--input", action="append", metavar="FILE", help=f"{holds}; - is standard input; may be repeated"
+    )
+
+
+def add_keep_argument(parser: argparse.ArgumentParser) -> None:
+    help = "columns to copy into each result, or `all` (default: the id column)"
+    parser.add_argument("--keep", nargs="+", action="extend", default=[], metavar="NAME", help=help)
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     """`add_text_arguments`, and the flags that pick columns."""
     add = add_text_arguments(parser).add_argument
     add("--column", metavar="NAME", help="the column or JSON key that holds the texts: a heading, or a number from 1")
-    add(
-        "--keep",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help="columns to copy into each result, or `all` (default: a table's id column)",
-    )
+    add_keep_argument(parser)
     add("--sheet", help="the name or number of a workbook's sheet")
     add("--delimiter", help="one character, tab or space")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the table has a header")
@@ -101,3 +119,10 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that were given, as keywords for `iter_records`."""
     names = ("format", "encoding", "sheet", "delimiter", "header", "quoting")
     return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def input_records(args: argparse.Namespace, reserved: Collection[str], *, ids: bool = True) -> Iterator[Record]:
+    """`{**kept columns, "text"}` from each --input in turn. `reserved` are the names that the results use."""
+    selection = Selection(args.column, args.keep or (() if ids else None), reserved)
+    files = [iter_records(path, selection, **table_options(args)) for path in args.input or ["-"]]
+    return (record for _, record in chain(*files))

@@ -10,9 +10,7 @@ from hf_lattice.cli.prediction_options import (
     model_options,
     table_options,
 )
-from hf_lattice.corpora.writers.formats import warn_of_suffix
-from hf_lattice.io.text_columns import Selection
-from hf_lattice.io.texts import iter_candidates
+from hf_lattice.io.texts import Selection, iter_candidates
 
 EXAMPLE = """hf-lattice rank --model my-model 怎么还款 --candidates questions.txt --top 3
 
@@ -41,7 +39,6 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.matcher import Matcher
 
     selection = Selection(args.column, args.keep, ("line", "score", "truncated"))
-    warn_of_suffix(args.output, None, has_flag=False)
     write_predictions(
         lambda: Matcher(args.model, match_label=args.match_label, **model_options(args)),
         partial(score_candidates, query=args.query),
@@ -49,5 +46,4 @@ def run(args: argparse.Namespace) -> None:
         arrange=partial(best_first, top=args.top),
         output=args.output,
         overwrite=args.overwrite,
-        sources=[args.candidates, args.words, args.model],
     )

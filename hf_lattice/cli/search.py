@@ -7,10 +7,14 @@ from itertools import islice
 from typing import Any
 
 from hf_lattice.cli.faq_options import add_model_arguments
-from hf_lattice.cli.prediction_options import add_output_arguments, add_table_arguments, table_options
+from hf_lattice.cli.prediction_options import (
+    add_input_argument,
+    add_output_arguments,
+    add_table_arguments,
+    input_records,
+    table_options,
+)
 from hf_lattice.io.output import json_line, open_output
-from hf_lattice.io.text_columns import Selection
-from hf_lattice.io.texts import iter_records
 
 EXAMPLE = "hf-lattice search --index my-index 怎么还款 --top 3"
 
@@ -21,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("queries", nargs="*", metavar="QUERY", help="with none, they are read from --input or standard input")
     add("--index", required=True, metavar="DIR", help="a folder that `index` wrote")
-    add("--input", metavar="FILE", help="a query on each line, JSON Lines, or a table with --column")
+    add_input_argument(parser)
     add("--top", type=int, default=5, metavar="N", help="the most results for a query (default: 5)")
     add("--threshold", type=float, help="leave out lower scores (default: the model's search_threshold, or 0)")
     add_model_arguments(parser)
@@ -33,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.search.index import SearchIndex, check_limits
 
     check_limits(args.top, args.threshold)
-    with open_output(args.output, overwrite=args.overwrite, sources=[args.input, args.index, args.model]) as output:
+    with open_output(args.output, overwrite=args.overwrite) as output:
         records = _queries(args)
         index = SearchIndex.load(args.index, model=args.model, embedder=args.embedder, device=args.device)
         while batch := list(islice(records, _BATCH)):
@@ -44,11 +48,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _queries(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    selection, options = Selection(args.column, args.keep, ("query", "results")), table_options(args)
     if args.queries:
-        if args.input is not None or selection.is_given or options:
+        if args.input is not None or args.column or args.keep or table_options(args):
             raise ValueError("give either queries, or --input and the flags that say how to read it")
         return ({"text": query} for query in args.queries)
     if args.input is None and sys.stdin.isatty():
         raise ValueError("give a query, or a file of them with --input")
-    return (record for _, record in iter_records(args.input or "-", selection, **options))
+    return input_records(args, ("query", "results"))

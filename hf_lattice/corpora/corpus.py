@@ -1,21 +1,22 @@
 """Any labelled corpus, as its owner saved it, in one of two shapes.
 
 Entities: `{"text", "entities": [{"start", "end", "label"}]}`, plus `"unknown": [{"start", "end"}]` when some tags are
-not known. Pairs: `{"text_a", "text_b", "label"}`. The options are the fields of `ReadOptions`.
+not known, and `"labelled_types"` when only those types are labelled.
+Pairs: `{"text_a", "text_b", "label"}`. The options are the fields of `ReadOptions`.
 """
 
 import logging
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hf_lattice.corpora.readers.folders import check_exists, split_files
 from hf_lattice.corpora.readers.formats import read_records, reads_path
-from hf_lattice.corpora.readers.reading import Problem, Reading, ReadOptions, Record
-from hf_lattice.corpora.readers.sources import check_exists, split_files
 from hf_lattice.io.arrow import open_splits
+from hf_lattice.io.reading import Problem, Reading, ReadOptions, Record
+from hf_lattice.io.table_output import SURROGATE
 from hf_lattice.io.text_files import FilePath
 
 if TYPE_CHECKING:
@@ -25,29 +26,30 @@ logger = logging.getLogger(__name__)
 
 Records = Sequence[Mapping[str, Any]]
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
 
 @dataclass
 class Corpus:
-    """Records of one task, "ner" or "match", and the warnings from reading them."""
+    """Records of one task, "ner" or "match", the warnings from reading them, and each record's file and line."""
 
     task: str
     format: str
     records: list[Record] = field(repr=False)
     problems: list[Problem] = field(default_factory=list)
+    places: list[tuple[str, int]] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
         # Arrow cannot hold a surrogate, and JSON would fuse two neighbours into one character and shift the offsets.
-        count, partial = 0, any("unknown" in record for record in self.records)
+        count, keys = 0, {key for record in self.records for key in record}
         for record in self.records:
             for fields in (record, *record.get("entities", ())):
                 for key, value in fields.items():
-                    if isinstance(value, str) and _SURROGATE.search(value):
-                        fields[key], replaced = _SURROGATE.subn("\ufffd", value)
+                    if isinstance(value, str) and SURROGATE.search(value):
+                        fields[key], replaced = SURROGATE.subn("\ufffd", value)
                         count += replaced
-            if partial:
+            if "unknown" in keys:
                 record.setdefault("unknown", [])
+            if "labelled_types" in keys:
+                record.setdefault("labelled_types", None)
         if count:
             self.problems.append(Problem("surrogates", "lone surrogates, each replaced by U+FFFD", count))
 
@@ -57,7 +59,12 @@ class Corpus:
         text, span = Value("string"), {"start": Value("int64"), "end": Value("int64")}
         first = self.records[0] if self.records else {}
         label = Value({int: "int64", float: "float64"}.get(type(first.get("label")), "string"))
-        types = {"entities": List({**span, "label": text}), "unknown": List(span), "label": label}
+        types = {
+            "entities": List({**span, "label": text}),
+            "unknown": List(span),
+            "labelled_types": List(text),
+            "label": label,
+        }
         columns = {name: types.get(name, text) for name in first}
         return Dataset.from_dict({name: [row[name] for row in self.records] for name in columns}, Features(columns))
 
@@ -78,7 +85,8 @@ def read_corpus(source: "FilePath | Dataset", *, split: str | None = None, **opt
     records = list(read_records(source, reading))
     if not records:
         raise reading.error("; ".join(["holds no sentences or pairs", *map(str, reading.problems.values())]))
-    return Corpus(reading.task, reading.format, records, list(reading.problems.values()))
+    places = [record.pop("place") for record in records]
+    return Corpus(reading.task, reading.format, records, list(reading.problems.values()), places)
 
 
 def load_corpus(source: "FilePath | Dataset", *, split: str | None = None, **options: Any) -> "Dataset":
@@ -89,15 +97,17 @@ def load_corpus(source: "FilePath | Dataset", *, split: str | None = None, **opt
     return corpus.to_dataset()
 
 
-def iter_pairs(path: FilePath, *, split: str | None = None, **options: Any) -> Iterator[Record]:
-    """Stream `{"text_a", "text_b"}` in order, in constant memory from TSV, CSV and JSON Lines. Labels are ignored."""
-    reading = Reading(_name(path), ReadOptions(**{**options, "labelled": False}), split)
+def iter_pairs(
+    path: FilePath, *, split: str | None = None, keep: Sequence[str] = (), **options: Any
+) -> Iterator[Record]:
+    """Streams `{**kept columns, "text_a", "text_b"}` for each row, blank ones too. By default the ids are kept."""
+    reading = Reading(_name(path), ReadOptions(**{**options, "labelled": False}), split, keep)
     for record in read_records(path, reading):
         if "entities" in record:
             raise reading.error(f"holds entities in the format {reading.format}, not pairs; see --format")
+        del record["place"]
         yield record
-    for problem in reading.problems.values():
-        logger.warning("%s: %s", reading.path, problem)
+    reading.warn()
 
 
 def hub_splits(name: FilePath, *, dataset_config: str | None = None) -> list[str]:

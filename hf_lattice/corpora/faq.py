@@ -1,6 +1,5 @@
 """A FAQ as people keep it, or a plain list of texts, as entries."""
 
-import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -8,11 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hf_lattice.corpora.faq_entries import Entry, EntryId
-from hf_lattice.corpora.faq_layout import parse_columns
-from hf_lattice.corpora.faq_rows import FaqRow, faq_rows, is_grouped, strip
-from hf_lattice.corpora.readers.reading import Reading, ReadOptions, shown
-
-logger = logging.getLogger(__name__)
+from hf_lattice.corpora.faq_rows import FaqRow, faq_rows, names_faq, open_faq, parse_columns, strip
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Reading, ReadOptions, shown
 
 _SEPARATORS = re.compile(r"[|｜]+|#{2,}|&{2,}")
 _SEMICOLONS = re.compile("[;；]")
@@ -34,23 +31,21 @@ def read_faq(
     grouped: bool = True,
     **options: Any,
 ) -> list[Entry]:
-    """The entries of a text file, CSV, TSV, xlsx or JSON. See docs/search.md for the layouts.
+    """The entries of a text file, CSV, TSV, xlsx, JSON or YAML. See docs/data-formats.md for the layouts.
 
     Args:
         columns: The heading, key or number from 1 for any of question, similar, answer, intent and id.
         separator: What separates similar questions in a cell, besides a line break.
-        grouped: Whether rows of one entry are joined. If not, each row is an entry, with the row's own id.
+        grouped: Whether rows of one entry are joined. If not, each row is an entry, whose id is the row's own or
+            else its place among the rows, from 0, with blank ones counted.
         options: format, encoding, header, delimiter, quoting and sheet, as for a corpus. The format may be "lines".
     """
     reading = Reading(os.fspath(path), ReadOptions(**options))
-    rows = _split_cells(list(faq_rows(reading, parse_columns(columns))), separator, reading)
-    entries = _join_rows(rows, reading) if grouped else _single_rows(rows, reading)
-    for problem in reading.problems.values():
-        logger.warning("%s: %s", reading.path, problem)
+    rows = _split_cells(faq_rows(reading, parse_columns(columns), grouped), separator, reading)
+    entries = _join_rows(rows, reading) if grouped else _single_rows(rows)
+    reading.warn()
     if not entries:
         raise reading.error("holds no texts")
-    if grouped and rows[0].intent is not None:
-        logger.info("%s: each intent or label is one entry; --columns intent= keeps the rows apart", reading.path)
     return entries
 
 
@@ -60,7 +55,10 @@ def is_faq(source: object, *, columns: Any = None, separator: str | None = None,
         return False
     if separator is not None or columns is not None:
         return separator is not None or isinstance(columns, Mapping) or "=" in "".join(map(str, columns))
-    return is_grouped(Reading(os.fspath(source), ReadOptions(**options)))
+    try:
+        return names_faq(open_faq(Reading(os.fspath(source), ReadOptions(**options))).header or ())
+    except InputError:  # The reader of corpora will say what is wrong, if anything is.
+        return False
 
 
 def _split_cells(rows: list[FaqRow], separator: str | None, reading: Reading) -> list[FaqRow]:
@@ -74,8 +72,8 @@ def _split_cells(rows: list[FaqRow], separator: str | None, reading: Reading) ->
         pattern = _SEPARATORS
     else:
         pattern = _SEMICOLONS
-        if any(map(pattern.search, cells)):
-            logger.info("%s: similar questions are split at semicolons; --separator overrides this", reading.path)
+        if count := sum(bool(pattern.search(cell)) for cell in cells):
+            reading.note("semicolons", "cells of questions split at semicolons (see --separator)", count=count)
 
     def split(own: list[str]) -> list[str]:
         parts = (part for cell in own for line in re.split("[\r\n]", cell) for part in pattern.split(line))
@@ -85,17 +83,13 @@ def _split_cells(rows: list[FaqRow], separator: str | None, reading: Reading) ->
 
 
 def _texts(row: FaqRow) -> list[str]:
-    return [*([row.question] if row.question else []), *(row.similar or ())]
+    """An export may list the answer among the texts by which an entry is found."""
+    return [*([row.question] if row.question else []), *(text for text in row.similar or () if text != row.answer)]
 
 
-def _single_rows(rows: Iterable[FaqRow], reading: Reading) -> list[Entry]:
-    entries = []
-    for number, row in enumerate(rows):
-        if texts := _texts(row):
-            entries.append(Entry(number if row.id in (None, "") else row.id, tuple(texts), row.answer or None))
-        else:
-            reading.note("empty", "rows with no text, skipped", row.line)
-    return entries
+def _single_rows(rows: Iterable[FaqRow]) -> list[Entry]:
+    numbered = ((number if row.id in (None, "") else row.id, row) for number, row in enumerate(rows))
+    return [Entry(id, tuple(texts), row.answer or None) for id, row in numbered if (texts := _texts(row))]
 
 
 def _join_rows(rows: list[FaqRow], reading: Reading) -> list[Entry]:
@@ -105,7 +99,8 @@ def _join_rows(rows: list[FaqRow], reading: Reading) -> list[Entry]:
         if not (texts := _texts(row)):
             if row.answer:
                 raise reading.error(f"the answer {shown(row.answer)} has no question", row.line)
-            reading.note("empty", "rows with no text, skipped", row.line)
+            if row.id not in (None, "") or row.intent:
+                reading.note("empty", "rows with no text, skipped", row.line)
             continue
         name = row.id if row.intent is None else row.intent
         name = None if name == "" else name

@@ -1,28 +1,43 @@
-"""A list of texts, a table or JSON as rows with the roles of a FAQ."""
+"""A FAQ's file as rows with roles. Columns are known by their names, whichever product exported them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hf_lattice.corpora.faq_documents import as_objects
 from hf_lattice.corpora.faq_entries import EntryId
-from hf_lattice.corpora.faq_layout import Columns, Layout, choose_layout, detect_layout, names_faq, names_texts
-from hf_lattice.corpora.readers.reading import (
-    MAX_TITLE_LINES,
-    Line,
-    Reading,
-    Row,
-    cell_text,
-    filled_width,
-    peek,
-    shown,
-    title_length,
-)
-from hf_lattice.corpora.readers.sources import CONTAINERS, file_views
-from hf_lattice.io.text_files import read_lines
+from hf_lattice.corpora.readers.pair_labels import binary
+from hf_lattice.corpora.readers.pairs import names_pairs
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Reading
+from hf_lattice.io.schema import Schema, filled, heading_name
+from hf_lattice.io.sources import open_source
+from hf_lattice.io.tables import Table, read_table
 
+Columns = Sequence[tuple[str, str]]
+"""`(role, heading or number from 1)`, as the user named them."""
+
+# A category (分类) holds many intents, so it has no role.
+_HEADINGS = {
+    "question": "[标標][准準][问問][题題法句]? 主问[题法] standardquestion question [问問][题題] "
+    "常[见見][问問][题題] 问题(?:内容|描述|标题) 知识标题 问[句法]? q post query utterance text sentence "
+    "文本 句子 语料 内容 content 标题 title",
+    "similar": r"(?:(?:相似|[扩擴]展|同义|其他)[问問][题題法句]?|(?:similar|alternat(?:iv)?e)questions?"
+    r"|similar|paraphrases?|variants|questions|examples|utterances|texts|indexes)[\d一二三四五六七八九十]*",
+    "answer": "[标標][准準]答案 答案 回答 回[复覆] 答[复覆] 解答 (?:答案|回复|分段)内容 机器人回答 答 "
+    "answers? a reply|replies response sectioncontent",
+    "intent": "意[图圖](?:名称)?|intent(?:name)?",
+    "id": "id (?:faq|question|q|qna|问题|知识)id 问题编号 [编編][号號] 序[号號]",
+    "label": "labeltext label [标標][签籤]",
+    "title": "分段标题|sectiontitle",
+    "enabled": "(?:is)?enabled|(?:是否)?启用",
+    "disabled": "(?:is)?disabled|(?:是否)?[停禁]用",
+}
+_SCHEMA = Schema({role: headings.split() for role, headings in _HEADINGS.items()})
+_USER_ROLES = ("question", "similar", "answer", "intent", "id")
+_PAIR_LABEL = re.compile("labels?|score|(?:is)?(?:match|duplicate)|标签|標籤|相似度|是否(?:相似|匹配|相同|一致|同义)")
+_ONE_A_LINE = re.compile("[一每]行一[个個]|one per line", re.IGNORECASE)
+_ASKS = re.compile(r"[?？吗嗎么麼呢哪几幾谁誰何怎咋啥]|多[少久长大]|是否|能否|(?i:^(how|wh[a-z]+|can|is|do)\b)")
 _BLANK = re.compile(r"^[\s\ufeff\u200b\x1a]+|(?<![\s\ufeff\u200b\x1a])[\s\ufeff\u200b\x1a]+$")
 
 
@@ -41,140 +56,153 @@ def strip(text: str) -> str:
     return _BLANK.sub("", text)
 
 
-def faq_rows(reading: Reading, columns: Columns) -> Iterator[FaqRow]:
-    """A file is a text on each line unless its content, its name or an option shows a table or JSON."""
-    path, options = Path(reading.path), reading.options
-    if reading.path != "-" and (path.is_dir() or not path.exists()):
-        raise reading.error("is a folder, and a file is needed" if path.is_dir() else "no such file")
-    if options.format == "lines":
-        return _line_rows(read_lines(reading.path, options.encoding))
-    is_header = partial(_is_clear_header, columns=columns)
-    named_table = Path(path.name.lower().removesuffix(".gz")).suffix in (".csv", ".tsv")
-    is_table = named_table or columns or options.header is not None or options.delimiter
-    for view, sample, items in file_views(reading, CONTAINERS.get(options.format or ""), is_header):
-        if view == "objects":
-            return _object_rows(items, reading, columns)
-        if view == "rows":
-            return _table_rows(items, reading, columns)
-        if not (is_table or reading.format == "xlsx" or _looks_like_table(sample, reading)):
-            return _line_rows(items)
-    return iter(())
+def parse_columns(columns: str | Mapping[str, str | int] | None) -> Columns:
+    """From `question=2,answer=答案`. A name alone is the question's, and `answer=` leaves that role out."""
+    if isinstance(columns, Mapping):
+        named = [(role, str(name)) for role, name in columns.items()]
+    else:
+        parts = (part.partition("=") for part in re.split("[,，]", columns)) if columns else ()
+        named = [(role.strip(), name.strip()) if sign else ("question", role.strip()) for role, sign, name in parts]
+    named = [("question" if role == "text" else role, name) for role, name in named]
+    single = [role for role, _ in named if role != "similar"]
+    if len(set(single)) < len(single) or not set(single) <= set(_USER_ROLES):
+        raise InputError(f"--columns takes ROLE=NAME,... with the roles {', '.join(_USER_ROLES)}, not {columns!r}")
+    return named
 
 
-def is_grouped(reading: Reading) -> bool:
-    """Whether the file's headings or keys are those of a FAQ or of texts grouped by intent."""
-    if reading.options.format not in (None, *CONTAINERS) or reading.options.header is False:
+def open_faq(reading: Reading, columns: Columns = ()) -> Table:
+    source = as_objects(open_source(reading), reading, _SCHEMA)
+    lines = [line.strip() for _, line in source.sample[:300] if line.strip()] if source.kind == "text" else []
+    is_table = columns or (2 * sum("\t" in line for line in lines) > len(lines) and reading.options.format != "lines")
+    return read_table(source, _SCHEMA.requesting(name for _, name in columns), reading, may_be_lines=not is_table)
+
+
+def names_faq(headings: Sequence[str]) -> bool:
+    """Whether a row is the header of a FAQ or of texts grouped by intent, and so not of labelled pairs."""
+    roles, names = _SCHEMA.columns(headings).keys(), list(map(heading_name, headings))
+    if not roles & {"question", "similar"}:
         return False
-    for view, sample, _ in file_views(reading, CONTAINERS.get(reading.options.format or ""), names_faq):
-        if view == "objects":
-            first = sample[0][1] if sample else None
-            return isinstance(first, dict) and (names_faq(list(first)) or _is_intent_map(first))
-        if view == "rows":
-            return bool(sample) and names_faq(sample[title_length([cells for _, cells in sample])][1])
-    return False
+    if roles & {"similar", "answer"}:
+        is_labelled = any(map(_PAIR_LABEL.fullmatch, names)) and not roles >= {"similar", "answer"}
+        return len(roles - {"id"}) > 1 and not is_labelled
+    # Beside a second text, a bare `label` may be that of a pair, as in query,title,label.
+    alone = "labeltext" in names or len(list(filter(None, names))) == 2 + ("id" in roles)
+    return not names_pairs(headings) and ("intent" in roles or ("label" in roles and alone))
 
 
-def _is_clear_header(cells: Sequence[str], columns: Columns = ()) -> bool:
-    """One known word may be a piece of a question, so it takes two, or a name from --columns."""
-    is_named = any(name and not name.isdecimal() for _, name in columns)
-    return names_texts(cells, columns) and (is_named or len(detect_layout(cells)) > 1)
+def _cells(table: Table, place: int) -> list[str]:
+    return [strip(str(cells[place])) for cells in table.sample if place in filled(cells)]
 
 
-def _looks_like_table(sample: Sequence[Line], reading: Reading) -> bool:
-    filled = [line for line in sample[:300] if line[1].strip()]
-    if 2 * sum("\t" in text.strip() for _, text in filled) > len(filled):
-        return True
-    rows = (re.split("[\t,;|]", text) for _, text in filled[:MAX_TITLE_LINES])
-    return any(map(_is_clear_header, rows))
+def _by_content(table: Table) -> dict[str, list[int]]:
+    """With no known heading, only a single column can be read, or questions beside what can only be their answers."""
+    used = sorted({place for cells in table.sample for place in filled(cells)})
+    if len(used) < 2 and table.kind != "json":
+        return {"question": used or [0]}
+    if len(used) == 2 and table.header is None and len(filled(table.sample[0])) == 2:
+        questions, answers = (_cells(table, place) for place in used)
+        asked = [bool(_ASKS.search(question)) for question in questions]
+        prose = [len(answer) > 9 or answer.endswith(("。", "！")) for answer in answers]
+        # Not labels, which recur or are Latin names, and not the other question of a pair.
+        replies = [a for a in set(answers) if not re.fullmatch(r"[\w./-]+", a, re.ASCII) and not _ASKS.search(a)]
+        is_qa = 2 * sum(asked) > len(asked) and (2 * sum(prose) > len(prose) or 3 * len(replies) > 2 * len(answers))
+        is_qa |= 2 * sum(prose) > len(prose) and not any(map(str.isascii, questions)) and 2 * len(replies) > len(prose)
+        if is_qa and (asked[0] or prose[0]) and len(questions) == len(answers):
+            table.reading.note("no_header", "rows read as a question and its answer (see --columns)", count=len(asked))
+            return {"question": used[:1], "answer": used[1:]}
+    advice = "name them, as in --columns question=1,answer=2, or give --format lines"
+    raise table.reading.error(f"no column of questions was found: {table.describe()}; {advice}", table.line)
 
 
-def _line_rows(lines: Iterable[Line]) -> Iterator[FaqRow]:
-    return (FaqRow(number, text) for number, line in lines if (text := strip(line)))
+def _layout(table: Table, columns: Columns, grouped: bool) -> dict[str, list[int]]:
+    """The positions of each role: those that `columns` names, and the others by their headings."""
+    layout: dict[str, list[int]] = {}
+    for role, name in columns:
+        layout.setdefault(role, []).extend([table.column(name, "--columns")] if name else [])
+    given, names = set(layout), list(map(heading_name, table.header or ()))
+    taken = {place for role in given - {"intent"} for place in layout[role]}
+    for role, places in _SCHEMA.columns(table.header).items():
+        layout.setdefault(role, [place for place in places if place not in taken][: None if role == "similar" else 1])
+    if names == ["index", "content"] and not given and not all(map(str.isdecimal, _cells(table, 0))):
+        layout = {"question": [0], "answer": [1]}  # What is looked up, and what is found.
+    layout = {role: places for role, places in layout.items() if places}
+    if not layout.keys() & {"question", "similar"}:
+        layout = _by_content(table) | layout
+    if "similar" in layout and table.header:  # Columns with no heading hold more of them, as under a merged heading.
+        while (place := layout["similar"][-1] + 1) < table.width and not table.header[place]:
+            layout["similar"].append(place)
+    if grouped and "label" in layout and not (layout.keys() | given) & {"answer", "intent"}:
+        heading, labels = (table.header or [])[layout["label"][0]], _cells(table, layout["label"][0])
+        if len(set(labels)) < len(labels):
+            advice = f"give --columns intent={heading} if they mean the same, or --columns intent= to keep them apart"
+            raise table.reading.error(
+                f"rows share a {heading}, which may be an intent or a topic; {advice}", table.line
+            )
+    return layout
 
 
-def _table_rows(rows: Iterable[Row], reading: Reading, columns: Columns) -> Iterator[FaqRow]:
-    head, filled = peek((row for row in rows if any(map(strip, row[1]))), 300)
-    if not head:
-        return
-    header = None if reading.options.header is False else _header_position(head, columns, reading.options.header)
-    headings = None if header is None else head[header][1]
-    width = max(filled_width(cells) for _, cells in head) if headings is None else len(headings)
-    if not columns and len(used := {at for _, cells in head for at, cell in enumerate(cells) if strip(cell)}) == 1:
-        columns = [("question", str(used.pop() + 1))]
-    layout = _layout(headings, width, columns, reading, head[header or 0][0])
-    for position, (line, cells) in enumerate(filled):
-        if header is not None and position < header:
-            reading.note("title", "rows above the header, skipped", line)
-        elif position != header and not (width > 1 and cells == headings):  # Joined files repeat the header.
-            if any(map(strip, cells[width:])):
-                cause = f"has {filled_width(cells)} cells, and the table has {width} columns"
-                raise reading.error(f"{cause}; quote a cell that holds the delimiter, or give --format lines", line)
-            yield _row(line, _with_overflow(cells, headings, layout), layout, reading)
+def faq_rows(reading: Reading, columns: Columns, grouped: bool) -> list[FaqRow]:
+    """Blank rows are included, and disabled ones are not."""
+    table = open_faq(reading, columns)
+    if not table.width:
+        return []
+    layout = _layout(table, columns, grouped)
+    is_open = table.kind in ("text", "xlsx") and table.width - 1 in layout.get("similar", ())
+    rows = []
+    for line, cells in table.rows(blanks=True, ragged=is_open):
+        own = {role: [cells[place] for place in places] for role, places in layout.items()}
+        enabled, disabled = (binary(str(own.get(role, [""])[0])) for role in ("enabled", "disabled"))
+        if enabled == 0 or disabled == 1:
+            reading.note("disabled", "entries that are marked as disabled, left out", line)
+            continue
+        rows.append(
+            _row(line, own | {"similar": own["similar"] + cells[table.width :]} if is_open else own, table, layout)
+        )
+    has_own_ids = "id" in layout and "id" not in dict(columns) and "intent" not in layout
+    return _checked_ids(rows, table, layout["id"][0]) if grouped and has_own_ids else rows
 
 
-def _header_position(head: Sequence[Row], columns: Columns, asked: bool | None) -> int | None:
-    """The row that names most roles. A title above it may be a heading too, such as 常见问题."""
-    if max(sum(map(bool, map(strip, cells))) for _, cells in head) == 1:
-        head = head[:1]
-    found = [at for at, (_, cells) in enumerate(head[:MAX_TITLE_LINES]) if names_texts(cells, columns)]
-    found = [at for at in found if _is_clear_header(head[at][1], columns) or _below_title(head, at)]
-    return max(found, key=lambda at: len(detect_layout(head[at][1])), default=0 if asked else None)
+def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator[str]:
+    """JSON may list several, each a text or an object that holds one."""
+    for item in (item for cell in cells for item in (cell if isinstance(cell, list) else [cell])):
+        if isinstance(item, dict):
+            item = next((item[key] for key in ("content", "text", "question", "answer") if key in item), item)
+        if text := strip(table.text(item, name, line)).replace("\r\n", "\n"):
+            yield text
 
 
-def _below_title(head: Sequence[Row], position: int) -> bool:
-    return all(sum(map(bool, map(strip, cells))) == 1 for _, cells in head[:position])
-
-
-def _with_overflow(cells: list[str], headings: Sequence[str] | None, layout: Layout) -> list[Any]:
-    """Columns with no heading that follow the similar questions hold more of them, as under a merged heading."""
-    values: list[Any] = list(cells)
-    if headings is not None and "similar" in layout and (last := layout["similar"][-1]) < len(cells):
-        end = next((at for at in range(last + 1, len(headings)) if strip(headings[at])), len(headings))
-        values[last] = "\n".join(cells[last:end])
-    return values
-
-
-def _object_rows(objects: Iterable[tuple[int, Any]], reading: Reading, columns: Columns) -> Iterator[FaqRow]:
-    head, objects = peek(objects, 2)
-    if len(head) == 1 and isinstance(head[0][1], list):
-        objects = ((head[0][0], item) for item in head[0][1])
-    elif len(head) == 1 and not columns and _is_intent_map(head[0][1]):
-        objects = ((head[0][0], {"intent": intent, "similar": texts}) for intent, texts in head[0][1].items())
-    values = [(line, {"text": value} if isinstance(value, str) else value) for line, value in objects]
-    for line, value in values:
-        if not isinstance(value, dict):
-            raise reading.error(f"expected an object or a text in quotes, found {shown(value)}", line)
-    if values:
-        keys = list(dict.fromkeys(chain.from_iterable(value for _, value in values)))
-        layout = _layout(keys, len(keys), columns, reading, values[0][0])
-        yield from (_row(line, [value.get(key) for key in keys], layout, reading) for line, value in values)
-
-
-def _is_intent_map(value: Any) -> bool:
-    """`{"intent": ["text", ...], ...}`"""
-    lists = isinstance(value, dict) and all(isinstance(texts, list) for texts in value.values())
-    return lists and not names_texts(list(value)) and all(isinstance(text, str) for text in chain(*value.values()))
-
-
-def _layout(headings: Sequence[str] | None, width: int, columns: Columns, reading: Reading, line: int) -> Layout:
-    try:
-        return choose_layout(headings, width, columns)
-    except ValueError as error:
-        raise reading.error(str(error), line) from error
-
-
-def _row(line: int, values: Sequence[Any], layout: Layout, reading: Reading) -> FaqRow:
-    def text(value: Any, role: str) -> str:
-        if isinstance(value, list | dict):
-            raise reading.error(f"the {role} must be a text, not {shown(value)}; see --columns", line)
-        return strip(cell_text(value)).replace("\r\n", "\n")
-
-    fields: dict[str, Any] = {}
-    for role, positions in layout.items():
-        own = [values[at] if at < len(values) else None for at in positions]
-        if role == "similar":
-            items = chain.from_iterable(value if isinstance(value, list) else [value] for value in own)
-            fields[role] = [cell for item in items if (cell := text(item, "similar question"))]
-        else:
-            fields[role] = own[0] if role == "id" and type(own[0]) is int else text(own[0], role)
+def _row(line: int, cells: dict[str, list[Any]], table: Table, layout: dict[str, list[int]]) -> FaqRow:
+    headings = {role: table.header[places[0]] for role, places in layout.items()} if table.header else {}
+    fields: dict[str, Any] = {
+        role: strip(table.text(cells[role][0], role, line)) for role in cells.keys() & {"question", "intent", "id"}
+    }
+    if type(cells.get("id", [None])[0]) is int:
+        fields["id"] = cells["id"][0]
+    if "similar" in cells:
+        fields["similar"] = list(_texts(cells["similar"], "similar question", line, table))
+    if "answer" in cells:
+        answer = "\n".join(_texts(cells["answer"], "answer", line, table))
+        fields["answer"] = answer.replace("##", "\n") if "##" in headings.get("answer", "") else answer
+    if _ONE_A_LINE.search(headings.get("question", "")):
+        questions = fields["question"].splitlines() or list(_texts(cells.get("title", ()), "title", line, table))
+        if not questions and fields.get("answer"):
+            table.reading.note("unasked", "passages with no question or title, left out", line)
+            return FaqRow(line)
+        fields["question"], fields["similar"] = strip("".join(questions[:1])), questions[1:] + fields.get("similar", [])
     return FaqRow(line, **fields)
+
+
+def _checked_ids(rows: list[FaqRow], table: Table, place: int) -> list[FaqRow]:
+    """Rows with one id are one entry. A number that starts again in each category must not join them."""
+    heading, first, last = (table.header or [])[place], dict[str, FaqRow](), None
+    for row in (row for row in rows if row.id not in (None, "")):
+        if row.question and first.setdefault(str(row.id), row).question != row.question:
+            if re.fullmatch("序[号號]", heading_name(heading)):
+                table.reading.note("serial", f"columns of {heading} that start again, not used as ids", row.line)
+                return [row._replace(id=None) for row in rows]
+            if str(row.id).isdecimal() and row.id != last:
+                advice = f"give --columns id={heading} if they mean the same, or --columns id= to keep them apart"
+                cause = f"has the {heading} of line {first[str(row.id)].line}, and another question"
+                raise table.reading.error(f"{cause}; {advice}", row.line)
+        last = row.id
+    return rows

@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from hf_lattice.corpora.corpus import Corpus
-from hf_lattice.corpora.readers.reading import Record, fold
 from hf_lattice.corpora.spans import flatten
+from hf_lattice.io.reading import Record, fold
 
 if TYPE_CHECKING:
     from hf_lattice.models.text_lexicon import Lexicon

@@ -8,12 +8,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from hf_lattice.io.reading import CHOICES
+
 Entity = dict[str, Any]
 
 UNKNOWN = "?"
 UNTYPED = "ENTITY"
-# "bioes" stands for BMES and BILOU too. "bmes-no-s" spells a one-token entity as a lone B-.
-SCHEMES = ("bio", "bioes", "bmes-no-s", "iob1", "io")
+SCHEMES = CHOICES["scheme"]
 
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](\S.*))?", re.IGNORECASE)

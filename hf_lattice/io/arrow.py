@@ -8,9 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from hf_lattice.corpora.readers.reading import Reading
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.text_files import MAX_BYTES
+from hf_lattice.io.reading import Reading
 
 _DEV_NAMES = ("validation", "dev", "valid", "val")
 
@@ -42,19 +41,23 @@ def dataset_objects(dataset: Any) -> Iterator[tuple[int, dict[str, Any]]]:
     return _objects(dataset.with_format("arrow").iter(batch_size=1000), dataset.features or {})
 
 
-def parquet_objects(content: bytes, reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
+def parquet_objects(chunks: Iterable[bytes], reading: Reading, max_bytes: int | None) -> Iterator[tuple[int, Any]]:
+    """Streamed, unless the file is a pipe or gzipped."""
     import pyarrow
-    from datasets import Features
     from pyarrow.parquet import ParquetFile
 
     try:
-        file = ParquetFile(io.BytesIO(content))
+        path, features = Path(reading.path), {}
+        file = ParquetFile(path if path.is_file() and path.suffix != ".gz" else io.BytesIO(b"".join(chunks)))
         batches = partial(file.iter_batches, batch_size=64, use_threads=False)
-        stated = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        # Repeated values are stored once, so the stated size is only a floor.
-        if stated > MAX_BYTES or any(size > MAX_BYTES for size in accumulate(batch.nbytes for batch in batches())):
-            raise reading.error(f"decompresses to over the limit of {MAX_BYTES:,} bytes")
-        yield from _objects(batches(), Features.from_arrow_schema(file.schema_arrow))
+        # Repeated values are stored once, so the size that the file states says little.
+        if max_bytes and any(size > max_bytes for size in accumulate(batch.nbytes for batch in batches())):
+            raise reading.error(f"decompresses to over the limit of {max_bytes:,} bytes")
+        if b"huggingface" in (file.schema_arrow.metadata or {}):
+            from datasets import Features
+
+            features = Features.from_arrow_schema(file.schema_arrow)
+        yield from _objects(batches(), features)
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, TypeError, KeyError) as error:

@@ -23,7 +23,7 @@ _SIGNATURES = {
     rb"7z\xbc\xaf": f"a 7z archive; {_UNPACK}",
     rb"Rar!\x1a": f"a RAR archive; {_UNPACK}",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Office file; save it as xlsx, CSV or plain text",
-    rb"PAR1\x15": "a Parquet file; save it as CSV",
+    rb"PAR1\x15": "a Parquet file; save it as text",
     rb'.{4}\0{4}\{"': "a safetensors file, such as a built lexicon; `train --lexicon` takes one of those",
     rb"%PDF-": "a PDF file; copy its text into a plain file",
 }

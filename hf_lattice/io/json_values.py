@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import Any
 
-from hf_lattice.corpora.readers.reading import Line, Reading, fold, peek, shown
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Line, Reading, fold, peek, shown
 
-_OPENING = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[(?![^\s"]+/[a-z])|\]\s*$|$))""")
+# Narrower than JSON itself, since a line of chat may well start with [哈哈] or {.
+_OPENING = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*["']|(?:\[\s*)+"|\[{9}|(?:\[\s*[\[\]{]?|\{)\s*$)""")
 _VALUE_START = re.compile(r"[^\s\ufeff\x1a,]")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[{\[\]]")
 _WRAPPERS = {"data", "records", "rows", "items", "examples", "samples", "sentences", "documents", "pairs", "results"}
@@ -18,7 +19,7 @@ _SPLITS = {"train", "dev", "valid", "validation", "test"}
 
 def looks_like_json(sample: Sequence[Line]) -> bool:
     """True too when a stray line comes first, so that the message is about that line."""
-    return bool(_OPENING.match(sample[0][1])) or any(re.match(r'\[?\{"|[\[{]$', line) for _, line in sample[1:3])
+    return any(map(_OPENING.match, islice((line for _, line in sample if line.strip()), 3)))
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys)
 
 
-def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _values(text: str, line: int, reading: Reading, advice: str = "") -> Iterator[tuple[int, Any]]:
     """The values in a text, with an outer array of records opened so that each has its own line number."""
     at, end, in_array = 0, 0, False
     while start := _VALUE_START.search(text, end):
@@ -45,7 +46,7 @@ def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]
         except json.JSONDecodeError as error:
             place = line + text.count("\n", at, min(error.pos, len(text.rstrip())))
             within = f", in the value that starts on line {line}" if place > line else ""
-            raise reading.error(f"not valid JSON: {error.msg} (column {error.colno}){within}", place) from error
+            raise reading.error(f"not valid JSON: {error.msg} (column {error.colno}){within}{advice}", place) from error
         except ValueError as error:
             raise reading.error(f"not valid JSON: {error}", line) from error
         except RecursionError as error:
@@ -55,16 +56,15 @@ def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]
         raise reading.error("not valid JSON: the file ends inside an array", line)
 
 
-def _stream(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
+def _stream(lines: Iterable[Line], reading: Reading, advice: str) -> Iterator[tuple[int, Any]]:
     """Line by line while each holds whole values; from the first that does not, the rest as one text."""
     rest = dropwhile(lambda line: not line[1].strip(), lines)
     for count, (number, line) in enumerate(rest):
         try:
             values: Iterable[tuple[int, Any]] = list(_values(line, number, reading))
         except InputError:
-            if count and line.strip() not in ("{", "["):
-                raise
-            values = _values("\n".join([line, *(text for _, text in rest)]), number, reading)
+            following = [] if count and line.strip() not in ("{", "[") else [text for _, text in rest]
+            values = _values("\n".join([line, *following]), number, reading, "" if count else advice)
         yield from values
 
 
@@ -87,8 +87,9 @@ def _unwrapped(value: dict[str, Any], reading: Reading) -> list[Any]:
     return inner
 
 
-def json_values(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
-    head, values = peek(_stream(lines, reading), 2)
+def json_values(lines: Iterable[Line], reading: Reading, advice: str = "") -> Iterator[tuple[int, Any]]:
+    """`advice` ends the message if the first value is not valid."""
+    head, values = peek(_stream(lines, reading, advice), 2)
     if len(head) == 1 and isinstance(head[0][1], dict):
         return ((head[0][0], record) for record in _unwrapped(head[0][1], reading))
     return values

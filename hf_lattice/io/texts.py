@@ -1,51 +1,124 @@
-"""The unlabelled texts that `tag` and `rank` read, streamed from plain lines, JSON, tables, workbooks or Parquet."""
+"""Unlabelled texts, streamed from plain lines, JSON, tables, workbooks or Parquet, with the columns beside them."""
 
 import logging
-import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from hf_lattice.corpora.readers.reading import Line, Reading, ReadOptions, Record, peek
-from hf_lattice.io.binary_formats import refuse_binary
-from hf_lattice.io.errors import InputError
-from hf_lattice.io.json_values import json_values
-from hf_lattice.io.text_columns import Selection, object_records, parquet_records, row_records, table_records
-from hf_lattice.io.text_files import decode_lines, read_chunks
-from hf_lattice.io.workbooks import workbook_rows
+from hf_lattice.io.reading import Line, Reading, ReadOptions, Record
+from hf_lattice.io.schema import IDS, Schema, named_columns
+from hf_lattice.io.sources import open_source
+from hf_lattice.io.tables import ABSENT, Table, read_table
 
 logger = logging.getLogger(__name__)
 
 FORMATS = ("lines", "json", "table")
+ALL_COLUMNS = "all"
+_TEXTS = "content|sentence|question|query|message|comment|review|title|文本|内容|句子|正文|问题|消息|评论|标题"
+_SCHEMA = Schema({"text": ["text", _TEXTS], "id": [IDS]})
 
-# Narrower than JSON itself, since a line of chat may well start with [哈哈] or {.
-_JSON_START = re.compile(r"""\s*((\[\s*)?\{\s*["']|\[\s*"|[\[{]\s*$)""")
-_TABLE_OPTIONS = ("delimiter", "header", "quoting")
+
+@dataclass(frozen=True)
+class Selection:
+    """Columns are named by heading, as `outer.inner` in JSON, or by number from 1.
+
+    Attributes:
+        column: That of the texts. By default the one called text, or else the only one that could be.
+        keep: Those to carry along, or "all". By default the ids; with None, none.
+        reserved: Names that the results use. A kept column of such a name gets the prefix `input_`.
+    """
+
+    column: str | None = None
+    keep: Sequence[str] | None = ()
+    reserved: Collection[str] = ()
+
+    @property
+    def is_given(self) -> bool:
+        return self.column is not None or bool(self.keep)
 
 
-def iter_records(
-    path: str, selection: Selection | None = None, *, format: str | None = None, **options: Any
-) -> Iterator[tuple[int, Record]]:
+def open_texts(path: str, columns: Sequence[str], keep: Sequence[str] = (), **options: Any) -> tuple[Table, list[int]]:
+    """A file as a table, and the positions of its texts: those of `columns`, or the one that they must be in."""
+    reading = Reading(str(path), ReadOptions(**options))
+    schema = _SCHEMA.requesting([*columns, *(name for name in keep if name != ALL_COLUMNS)])
+    table = read_table(open_source(reading, streamed=True), schema, reading, may_be_lines=not (columns or keep))
+    if columns or not table.width:
+        return table, [table.column(name, "--column") for name in columns if table.width]
+    roles = schema.columns(table.header)
+    others = [place for place in range(table.width) if place not in roles.get("id", ())]
+    if len(places := roles.get("text", others if table.kind != "json" else [])) != 1:
+        advice = "name it with --column, or give --format lines to read whole lines"
+        raise reading.error(f"cannot tell which column holds the texts: {table.describe()}; {advice}", table.line)
+    return table, places
+
+
+def kept_columns(
+    table: Table, keep: Sequence[str], texts: Collection[int], reserved: Collection[str]
+) -> dict[str, int]:
+    """The name in the results and the position of each column that --keep names, or by default of the ids."""
+    header = table.header or [""] * table.width
+    names = [part.strip() for name in keep for part in ([name] if name in header else name.split(","))]
+    if names == [ALL_COLUMNS] and not named_columns(ALL_COLUMNS, header):
+        kept = list(range(table.width))
+    else:
+        kept = [table.column(name, "--keep") for name in names] or _SCHEMA.columns(header).get("id", [])
+    fields: dict[str, int] = {}
+    for place in dict.fromkeys(place for place in kept if place not in texts):
+        name = heading = header[place] or str(place + 1)
+        while name in reserved or name in fields or (name != heading and name in header):
+            name = f"input_{name}"
+        if name != heading:
+            table.reading.note(name, f"columns called {heading}, kept as {name} since that name is taken")
+        fields[name] = place
+    return fields
+
+
+def as_json(value: Any) -> Any:
+    """JSON has no NaN, dates or decimals."""
+    if isinstance(value, dict):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    if value is ABSENT or isinstance(value, float):
+        return value if value is not ABSENT and math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else value.hex() if isinstance(value, bytes) else str(value)
+
+
+def iter_records(path: str, selection: Selection | None = None, **options: Any) -> Iterator[tuple[int, Record]]:
     """`(line number, {**kept fields, "text"})` for each line, JSON value or row. Empty texts are included.
 
-    Args:
-        selection: The column of texts, and the fields to carry along.
-        format: One of `FORMATS`, for a text file. Detected by default.
-        options: `encoding`, `sheet`, `delimiter`, `header` and `quoting`, as in `ReadOptions`.
+    The options are `format`, `encoding`, `sheet`, `delimiter`, `header` and `quoting`, as in `ReadOptions`.
     """
-    if path != "-" and (not Path(path).exists() or Path(path).is_dir()):
-        raise InputError("is a folder, not a file" if Path(path).is_dir() else "no such file", path)
-    reading = Reading(path, ReadOptions(**options))
-    return _with_warnings(_records(reading, selection or Selection(), format), reading)
+    selection = selection or Selection()
+    table, places = open_texts(path, [selection.column] if selection.column else [], selection.keep or (), **options)
+    if selection.keep is None or not places:
+        return _records(table, places, {}, False)
+    kept = kept_columns(table, selection.keep, places, ("text", *selection.reserved))
+    return _records(table, places, kept, ALL_COLUMNS in selection.keep)
+
+
+def _records(table: Table, places: list[int], kept: dict[str, int], all_kept: bool) -> Iterator[tuple[int, Record]]:
+    reading = table.reading
+    for line, cells in table.rows():
+        if not places or (text := cells[places[0]]) is ABSENT:
+            raise reading.error(f"the object lacks the key of the texts; {table.describe()}", line)
+        if not isinstance(text, str):
+            reading.note("not_text", "texts that are null or a number, read as empty or as their digits", line)
+        if all_kept and any(cell is not ABSENT and cell != "" for cell in cells[table.width :]):
+            reading.note("late_keys", "objects with a key that the first ones lack, which is not kept", line)
+        fields = {name: as_json(cells[place]) for name, place in kept.items()}
+        yield line, {**fields, "text": table.text(text, "text", line)}
+    reading.warn()
 
 
 def iter_texts(path: str, *, format: str | None = None, encoding: str | None = None) -> Iterator[Line]:
     """`(line number, text)` for each record of `iter_records`."""
-    return ((line, record["text"]) for line, record in iter_records(path, format=format, encoding=encoding))
+    records = iter_records(path, Selection(keep=None), format=format, encoding=encoding)
+    return ((line, record["text"]) for line, record in records)
 
 
-def iter_candidates(path: str, selection: Selection | None = None, **options: Any) -> Iterator[Record]:
+def iter_candidates(path: str, selection: Selection | None = None, **options: Any) -> Iterable[Record]:
     """`iter_records` with each `line`, and without the empty texts, which cannot be scored and are counted."""
     empty = 0
     for line, record in iter_records(path, selection, **options):
@@ -55,61 +128,3 @@ def iter_candidates(path: str, selection: Selection | None = None, **options: An
             empty += 1
     if empty:
         logger.warning("%s: empty candidates, skipped: %d", path, empty)
-
-
-def _with_warnings(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[tuple[int, Record]]:
-    yield from records
-    for problem in reading.problems.values():
-        logger.warning("%s: %s", reading.path, problem)
-
-
-def _records(reading: Reading, selection: Selection, format: str | None) -> Iterator[tuple[int, Record]]:
-    path, options = reading.path, reading.options
-    head, chunks = peek(read_chunks(path, max_bytes=None), 1)
-    start = b"".join(head)
-    if start.startswith(b"PK\x03\x04"):
-        return row_records(workbook_rows(b"".join(chunks), reading), selection, reading)
-    if options.sheet is not None:
-        raise reading.error("is not an xlsx workbook, so --sheet does not apply")
-    if start.startswith(b"PAR1\x15"):
-        return parquet_records(chunks, selection, reading)
-    refuse_binary(start, path)
-    sample, lines = peek(_checked(decode_lines(chunks, path, options.encoding), path), 100)
-    first = list(islice((line for _, line in sample if line.strip()), 3))
-    if format == "json" or (format is None and any(map(_JSON_START.match, first))):
-        return _json_records(lines, selection, reading, detected=format is None)
-    asks_table = selection.is_given or any(getattr(options, name) is not None for name in _TABLE_OPTIONS)
-    if format == "table" or (format is None and asks_table):
-        return table_records(lines, selection, reading)
-    if asks_table:
-        raise reading.error("--format lines reads whole lines, so the flags that pick columns do not apply")
-    if format is None and Path(path.lower().removesuffix(".gz")).suffix in (".csv", ".tsv"):
-        logger.warning(
-            "%s: each whole line is one text, a header too; tag and rank pick a column with --column NAME, "
-            "and --format lines silences this",
-            path,
-        )
-    return ((number, {"text": line}) for number, line in lines)
-
-
-def _checked(lines: Iterable[Line], path: str) -> Iterator[Line]:
-    for number, line in lines:
-        if line.count("\0") * 4 > len(line) > 3:
-            raise InputError("is full of NUL bytes, so it is binary or its --encoding is another", path, number)
-        # A byte order mark inside a file is where two files were joined, and Ctrl-Z is how DOS ends one.
-        if line != "\x1a":
-            yield number, line.removeprefix("\ufeff")
-
-
-def _json_records(
-    lines: Iterable[Line], selection: Selection, reading: Reading, detected: bool
-) -> Iterator[tuple[int, Record]]:
-    try:
-        head, values = peek(json_values(lines, reading), 2)
-        if len(head) == 1 and isinstance(head[0][1], list):
-            values = ((head[0][0], item) for item in head[0][1])
-        yield from object_records(values, selection, reading)
-    except InputError as error:
-        if not detected or selection.is_given:
-            raise
-        raise InputError(f"{error}; if the file is plain text, give --format lines") from error

@@ -1,45 +1,81 @@
-"""One sheet of an xlsx workbook as rows of text."""
+"""One sheet of an xlsx workbook, read and written as rows of cells."""
 
+import datetime
 import io
+import re
 import warnings
 import zipfile
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import IO, Any
 
-from hf_lattice.corpora.readers.reading import MAX_COLUMNS, Reading, Row, cell_text, filled_width
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import MAX_COLUMNS, Cell, Reading, Row
 from hf_lattice.io.text_files import MAX_BYTES
 
-_EXCEL_ROWS = 2**20
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 2**20, 32_767
+# What XML cannot hold, and an underscore that would be taken for the start of such an escape.
+_ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _sheet_rows(sheet: Any, reading: Reading) -> list[Row]:
+def _shown(cell: Any) -> str:
+    """A number keeps the zeros that its format puts in front, and a date has no time of day unless it holds one."""
     from openpyxl.utils.escape import unescape
 
+    if isinstance(value := cell.value, str | None):
+        return unescape(value or "")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        text = Cell(value.date())
+    else:
+        text = Cell(str(value).zfill(0 if cell.number_format.strip("0") else len(cell.number_format)))
+    text.value, text.number_format = value, cell.number_format
+    return text
+
+
+def _result(formula: Any, saved: Any, reading: Reading) -> str:
+    if saved.value is not None or saved.data_type != "n":
+        return _shown(saved)
+    text = Cell(formula.value)
+    cause = f"the cell {formula.coordinate} is a formula with no saved result, {text:.30}"
+    text.fault = reading.error(f"{cause}; open and save the workbook, or store the cell as text", formula.row)
+    return text
+
+
+def _sheet_rows(sheet: Any, results: Callable[[str], list[Any]], reading: Reading) -> list[Row]:
     sheet.reset_dimensions()  # Some writers state a size that is too small, which would cut the table.
     rows: list[Row] = []
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, row in enumerate(sheet.iter_rows(), 1):
         if number > _EXCEL_ROWS:
             raise reading.error(f"the sheet is over Excel's limit of {_EXCEL_ROWS:,} rows", number)
-        # A cell that is only formatted pads its row with None, as far as the sheet's last column.
-        filled = islice((i for i, value in enumerate(values) if value is not None), len(values) - values.count(None))
-        cells = [unescape(cell_text(value)) for value in values[: max(filled, default=-1) + 1]]
-        if (width := filled_width(cells)) > MAX_COLUMNS:
+        # A cell that is only formatted pads its row as far as the sheet's last column.
+        width = max((cell.column for cell in row if cell.value is not None), default=0)
+        if width > MAX_COLUMNS:
             raise reading.error(f"the row is over the limit of {MAX_COLUMNS:,} columns", number)
-        if width:
-            rows.extend((blank, []) for blank in range(len(rows) + 1, number))
-            rows.append((number, cells[:width]))
+        cells = [
+            _result(cell, results(sheet.title)[number - 1][place], reading) if cell.data_type == "f" else _shown(cell)
+            for place, cell in enumerate(row[:width])
+        ]
+        rows.append((number, cells))
     return rows
 
 
-def _chosen_rows(book: Any, reading: Reading) -> list[Row]:
+def _chosen_rows(content: bytes, reading: Reading) -> list[Row]:
+    from openpyxl import load_workbook
+
+    @cache
+    def results(title: str) -> list[Any]:
+        sheet = load_workbook(io.BytesIO(content), read_only=True, data_only=True)[title]
+        sheet.reset_dimensions()
+        return list(sheet.iter_rows())
+
+    book = load_workbook(io.BytesIO(content), read_only=True)
     sheets, wanted = {sheet.title: sheet for sheet in book.worksheets}, reading.options.sheet
     if wanted is not None:
         numbered = {str(number): sheet for number, sheet in enumerate(sheets.values(), 1)}
         if (sheet := sheets.get(wanted, numbered.get(str(wanted)))) is None:
             raise reading.error(f"has no sheet {wanted!r}; --sheet takes one of {', '.join(sheets)}")
-        return _sheet_rows(sheet, reading)
-    read = {name: _sheet_rows(sheet, reading) for name, sheet in sheets.items() if sheet.sheet_state == "visible"}
+        return _sheet_rows(sheet, results, reading)
+    read = {name: _sheet_rows(s, results, reading) for name, s in sheets.items() if s.sheet_state == "visible"}
     tables = [name for name, rows in read.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
     tables = tables or [name for name, rows in read.items() if any(cells for _, cells in rows)]
     if len(tables) > 1:
@@ -48,8 +84,6 @@ def _chosen_rows(book: Any, reading: Reading) -> list[Row]:
 
 
 def workbook_rows(content: bytes, reading: Reading) -> list[Row]:
-    import openpyxl
-
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -58,10 +92,41 @@ def workbook_rows(content: bytes, reading: Reading) -> list[Row]:
                 raise reading.error("is a zip archive, not an xlsx workbook; unzip it and name the file inside")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which are not read
-            rows = _chosen_rows(openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True), reading)
+            rows = _chosen_rows(content, reading)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML layers raise.
         raise reading.error(f"is not a readable xlsx workbook ({error})") from error
     width = max((len(cells) for _, cells in rows), default=0)
     return [(number, cells + [""] * (width - len(cells)) if cells else cells) for number, cells in rows]
+
+
+def write_workbook(rows: Iterable[Iterable[Any]], file: IO[bytes]) -> None:
+    """A string is stored as text, so that it is never run as a formula or rounded as a number."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def stored(value: Any, number: int) -> Any:
+        if isinstance(value, Cell) and not value.fault:
+            cell = WriteOnlyCell(sheet, value.value)
+            cell.number_format = value.number_format
+            return cell
+        if not (isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**11)):
+            return value
+        if len(text := _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))) > _EXCEL_CHARACTERS:
+            raise ValueError(f"row {number} has a text over Excel's {_EXCEL_CHARACTERS:,} characters; write .jsonl")
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell if text else None
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    try:
+        for number, values in enumerate(rows, 1):
+            if number > _EXCEL_ROWS:
+                raise ValueError(f"the result is over Excel's limit of {_EXCEL_ROWS:,} rows; write .csv or .jsonl")
+            sheet.append([stored(value, number) for value in values])
+    except BaseException:
+        sheet.close()
+        raise
+    book.save(file)

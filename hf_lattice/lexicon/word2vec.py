@@ -15,7 +15,8 @@ from tqdm.auto import tqdm
 
 from hf_lattice.io.binary_formats import binary_format, refuse_binary
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.text_files import decode_lines, detect_encoding, read_chunks
+from hf_lattice.io.table_output import SURROGATE
+from hf_lattice.io.text_files import bare_lines, decode_lines, detect_encoding, read_chunks
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def read_vectors(path: str | PathLike[str], encoding: str | None = None) -> tupl
         table.expect(int(header[1]), int(header[2]), line=1)
         _read_binary(chain([start[header.end() :]], chunks), table, encoding)
     else:
-        _read_text(decode_lines(chain([start], chunks), path, encoding, on_undecodable=table.skip), table)
+        _read_text(bare_lines(decode_lines(chain([start], chunks), path, encoding, "surrogateescape")), table)
     return table.finish()
 
 
@@ -61,7 +62,7 @@ def is_vector_file(path: str | PathLike[str], encoding: str | None = None) -> bo
         return False
     if _binary_header(start):
         return True
-    lines = (line for _, line in decode_lines([start], path, encoding, on_undecodable=lambda _: None) if line.strip())
+    lines = (line for _, line in bare_lines(decode_lines([start], path, encoding, "replace")) if line.strip())
     rows = list(islice(lines, 20))
     header = re.fullmatch(_HEADER, rows[0]) if rows else None
     tails = [_last_numbers(row) for row in (rows[1:] if header else rows)]
@@ -204,6 +205,9 @@ def _read_text(lines: Iterable[tuple[int, str]], table: _Table) -> None:
         rest = rest.lstrip(" \t")
         if line[0] in " \t" and _NUMBER.fullmatch(_fields(word)[0]) and len(_fields(row)) == table.size:
             table.skip(place, "is blank")
+            continue
+        if SURROGATE.search(word):
+            table.skip(place)
             continue
         table.words.append(word.rstrip(" "))
         numbers.append(rest)

@@ -1,14 +1,11 @@
 """Whether the tags of a word list are entity labels, parts of speech, or neither. The file alone decides."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from hf_lattice.io.text_files import FilePath
-
-logger = logging.getLogger(__name__)
+from hf_lattice.io.reading import Reading
 
 TAG_KINDS = ("labels", "pos")
 
@@ -63,39 +60,33 @@ def repeats(counts: Counter[str]) -> bool:
     return 0 < 3 * len(counts) <= 2 * counts.total()
 
 
-def sort_tags(counts: Counter[str], path: FilePath, *, has_heading: bool = False) -> tuple[set[str], set[str]]:
-    """The `(labels, parts of speech)` among a file's tags. Any others are neither, and are logged.
+def usable_tags(counts: Counter[str], keep: str, kind: str | None, has_heading: bool, reading: Reading) -> set[str]:
+    """Those of a file's tags that are of the kind to `keep`. The others are counted in a warning.
 
     Args:
-        counts: How often each tag occurs.
+        kind: What a flag or a heading says that all are.
         has_heading: Whether a heading calls them tags or types, so that they need not look like labels.
     """
-    pos = {tag for tag in counts if is_pos(tag)}
+    pos = set(counts if kind == "pos" else filter(is_pos, counts if kind is None else ()))
     if pos:
         # A segmenter's dictionary may make up lower-case parts of speech. Only capitals and Chinese stand out.
-        made_up = {tag for tag in counts if tag.isascii() and not tag.isupper()}
-        pos |= made_up | set(filter(_POS_AMONG_OTHERS.fullmatch, counts))
+        pos |= {tag for tag in counts if (tag.isascii() and not tag.isupper()) or _POS_AMONG_OTHERS.fullmatch(tag)}
     others = Counter({tag: count for tag, count in counts.items() if tag not in pos})
-    likely = set(filter(looks_like_label, others))
+    likely, known = set(filter(looks_like_label, others)), set(filter(is_known_label, others))
     # Abbreviations are in capitals too, but each word has its own.
-    mostly_likely = 2 * len(likely) > len(others) and (len(others) < 5 or any(map(is_known_label, likely)))
-    if has_heading or mostly_likely:
-        return set(others), pos
-    if repeats(others) and not others.keys() <= _YES_OR_NO:
-        if not likely:
-            logger.warning(
-                "%s: took %s for entity labels, as they recur; --word-tags pos undoes that", path, listed(others)
-            )
-        return set(others), pos
-    labels = set(filter(is_known_label, others)) if pos or len(others) == 2 else set()
-    if unsure := others.keys() - labels:
-        logger.warning(
-            "%s: %s do not look like entity labels, so they are left out; "
-            "--word-tags labels or pos says what they are, and --word-columns words makes them words",
-            path,
-            listed(unsure),
-        )
-    return labels, pos
+    if kind or has_heading or (2 * len(likely) > len(others) and (known or len(others) == 1 or repeats(others))):
+        labels = set(others)
+    elif keep == "labels" and (likely or repeats(others)) and not others.keys() <= _YES_OR_NO and not pos:
+        advice = "give --word-tags labels if they are, or --word-tags pos to add the words without them"
+        raise reading.error(f"cannot tell whether {listed(others)} are entity labels; {advice}")
+    else:
+        labels = known
+    kept = labels if keep == "labels" else pos
+    if (dropped := counts.keys() - kept) and not (kind == "pos" and keep == "labels"):
+        what = "entity labels" if keep == "labels" else "parts of speech"
+        message = f"tags that are not taken for {what}, left out ({listed(dropped)}; --word-tags {keep} keeps them)"
+        reading.note("tags", message, count=sum(counts[tag] for tag in dropped))
+    return kept
 
 
 def listed(names: Iterable[str], width: int = 20) -> str:

@@ -11,9 +11,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
-from hf_lattice.corpora.readers.reading import Record
-from hf_lattice.corpora.writers.formats import write_records
-from hf_lattice.io.output import Source, open_output
+from hf_lattice.corpora.writers import output_format, write_records
+from hf_lattice.io.output import open_output
+from hf_lattice.io.reading import Record
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.predictor import Predictor
 from hf_lattice.runtime.sharding import is_main_process, run_worker, sharded
@@ -33,8 +33,14 @@ def tag_records(tagger: Tagger, records: Iterable[Record]) -> Iterator[Record]:
 
 
 def match_records(matcher: Matcher, records: Iterable[Record]) -> Iterator[Record]:
-    """Adds the matcher's result to each `{"text_a", "text_b"}`."""
-    return _joined(records, matcher.stream)
+    """Adds the matcher's result to each `{"text_a", "text_b"}`. One that lacks a text keeps its place, with nulls."""
+
+    def is_whole(pair: Record) -> bool:
+        return bool(pair["text_a"].strip() and pair["text_b"].strip())
+
+    kept, read = tee(records)
+    results = matcher.stream(filter(is_whole, read))
+    return (pair | (next(results) if is_whole(pair) else {"label": None, "score": None}) for pair in kept)
 
 
 def score_candidates(matcher: Matcher, records: Iterable[Record], *, query: str) -> Iterator[Record]:
@@ -56,7 +62,6 @@ def write_predictions(
     output: str | None = None,
     to: str | None = None,
     overwrite: bool = False,
-    sources: Iterable[Source] = (),
 ) -> None:
     """Writes each record with its predictions. Under a launcher every process must call this.
 
@@ -65,13 +70,13 @@ def write_predictions(
         predict: Adds its predictions to records.
         read: Gives the records, in the main process alone.
         arrange: Sorts or selects the results before they are written.
-        to: The output's format; JSON Lines by default.
-        sources: The inputs' files and folders, which the output may not replace.
+        to: The output's format. By default its name decides.
     """
     if not is_main_process():
         run_worker(partial(predict, load()))
         return
-    with open_output(output, overwrite=overwrite, sources=sources) as file:
+    to = output_format(output, to)
+    with open_output(output, overwrite=overwrite) as file:
         records, model = read(), load()
         shard_size = _CPU_SHARD if model.device == "cpu" else _GPU_SHARD
         with (

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Protocol, TypedDict, Unpack
 
 from hf_lattice.io.text_files import FilePath
@@ -23,21 +24,22 @@ class TakesWords(Protocol):
     def add_words(self, words: Mapping[str, str | None], /) -> int: ...
 
 
-def read_words(path: FilePath, **options: Unpack[WordOptions]) -> dict[str, str | None]:
-    """Each word of a file with its entity label, or None. A part of speech is no label."""
+def read_words(paths: FilePath | Sequence[FilePath], **options: Unpack[WordOptions]) -> dict[str, str | None]:
+    """Each word of one file or several, with its entity label or None. A part of speech is no label."""
     words: dict[str, str | None] = {}
-    conflicts = set()
-    for word, _, label in read_word_list(path, keep="labels", **options):
-        words[word] = words.get(word) or label
-        if label and words[word] != label:
-            conflicts.add(f"{word} is both {words[word]} and {label}")
-    if conflicts:
-        logger.warning("%s: %s; the first is kept", path, listed(conflicts, width=80))
-    if labels := [label for label in words.values() if label]:
-        logger.info("%s: words that are always tagged, as %s: %d", path, listed(set(labels)), len(labels))
+    for path in [paths] if isinstance(paths, str | PathLike) else paths:
+        entries, conflicts = read_word_list(path, keep="labels", **options), set()
+        for word, _, label in entries:
+            words[word] = words.get(word) or label
+            if label and words[word] != label:
+                conflicts.add(f"{word} is both {words[word]} and {label}")
+        if conflicts:
+            logger.warning("%s: %s; the first is kept", path, listed(conflicts, width=80))
+        if labels := [entry.tag for entry in entries if entry.tag]:
+            logger.info("%s: words with a label (%s): %d", path, listed(set(labels)), len(labels))
     return words
 
 
-def add_word_file(target: TakesWords, path: FilePath, **options: Unpack[WordOptions]) -> None:
+def add_word_file(target: TakesWords, paths: FilePath | Sequence[FilePath], **options: Unpack[WordOptions]) -> None:
     """Adds them in one call to a tokenizer, a `Tagger` or a `Matcher`."""
-    target.add_words(read_words(path, **options))
+    target.add_words(read_words(paths, **options))

@@ -132,9 +132,10 @@ def test_an_entity_deleted_in_doccano_stays_deleted(read):
     assert read(json_lines([{**SENTENCES[0], "label": [], "Comments": []}])).records == [sentence("张三丰在北京")]
 
 
-def test_an_unknown_writer_and_an_emoji_warn(read):
-    content = json_lines([EMOJI, sentence("王五😀", (0, 2, "PER"))])
-    assert problems(read(content)) == {"offset_unit": 2}
+def test_our_own_records_count_code_points(read):
+    assert not read(json_lines([EMOJI])).problems  # As UTF-16, a span would cut the emoji.
+    content = json_lines([sentence("😀找王五", (2, 4, "PER")), sentence("王五😀", (0, 2, "PER"))])
+    assert problems(read(content)) == {"offset_unit": 1}
     assert not read(content, offset_unit="code-point").problems
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from hf_lattice.cli.main import main
-from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.corpora.corpus import Corpus, read_corpus
 from hf_lattice.corpora.inspection import corpus_warnings
 
 from .samples import PAIRS, SENTENCES, columns, json_lines, sentence, table
@@ -75,9 +75,19 @@ def test_warnings_for_pairs():
     ]
 
 
-def test_encoding_reaches_the_lexicon(tmp_path, capsys):
+def test_the_corpus_encoding_does_not_garble_the_lexicon(tmp_path, capsys):
     corpus, words = tmp_path / "corpus.jsonl", tmp_path / "words.txt"
     corpus.write_text(json_lines([sentence("東京大学", (0, 2, "LOC"))]), "shift_jis")
-    words.write_text("東京\n", "shift_jis")
+    words.write_text("東京\n", "utf-8")
     assert main(["inspect", str(corpus), "--lexicon", str(words), "--encoding", "shift_jis", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["splits"][str(corpus)]["lexicon_coverage"] == 0.5
+
+
+def test_each_record_has_its_file_and_line(save):
+    for content, lines in [
+        (columns(), [1, 8]),
+        ("\n" + json_lines(SENTENCES), [2, 3]),
+        ("a,b,label\n" + table("{a},{b},{label}"), [2, 3, 4, 5]),
+    ]:
+        path = str(save(content))
+        assert read_corpus(path).places == [(path, line) for line in lines]

@@ -88,6 +88,10 @@ def test_indented_objects_one_after_another(read):
         ('{"tokens": ["北", "京"], "tags": ["O"]}', "2 tokens but 1 tags"),
         ('{"tokens": ["北", "京"], "tags": [1, 2]}', "--tag-names"),
         ('{"text": "北京", "label": [], "label": [[0, 2, "LOC"]]}', "occurs twice"),
+        ('{"text": "北京", "entitys": [[0, 2, "LOC"]]}', "no known key .* 'entitys'.*--columns"),
+        ('{"text": "北京", "found": [{"start": 0, "end": 2, "label": "LOC"}]}', "no known key .* 'found'"),
+        ('{"text": "😀北京好", "label": [[2, 4, "LOC"]]}', "'京好' or '北京'; give --offset-unit"),
+        ('{"text": "北京很好", "tokens": ["北京", "很好"], "label": [[0, 1, "LOC"]]}', "tokens or characters"),
         ('{"label": []}', "found no text"),
         ('{"text": "北京", "label": [', "not valid JSON"),
     ],
@@ -144,6 +148,12 @@ def test_brat_with_line_ends_counted_either_way(save, tmp_path, source, start):
     save(f"T1\tPER 1 3\t张三\nR1\tIn Arg1:T1 Arg2:T2\nT2\tLOC {start} {start + 2}\t北京\n#1\tNote T1\tx\n", "2.ann")
     [record] = read_corpus(tmp_path / source).records
     assert [record["text"][e["start"] : e["end"]] for e in record["entities"]] == ["张三", "北京"]
+
+
+def test_a_brat_entity_may_run_over_a_line_break(save):
+    save("去苏州\n大学找沈括", "a.txt")
+    [record] = read_corpus(save("T1\tORG 1 6\t苏州\n大学\nT2\tPER 7 9\t沈括\n", "a.ann")).records
+    assert record == sentence("去苏州\n大学找沈括", (1, 6, "ORG"), (7, 9, "PER"))
 
 
 def test_a_brat_folder(save, tmp_path):

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from hf_lattice.io import arrow, workbooks
+from hf_lattice.io import sources, workbooks
 from hf_lattice.io.errors import InputError
 
 from .samples import ROWS, json_lines, sentence, workbook
@@ -60,7 +60,7 @@ def test_parquet_is_measured_with_its_repeats(save, read, monkeypatch):
 
     file = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table({"text": ["字" * 1000] * 1000}), file)
-    monkeypatch.setattr(arrow, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="decompresses to over the limit"):
         read(file.getvalue())
 

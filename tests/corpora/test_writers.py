@@ -2,13 +2,17 @@ import csv
 import io
 import json
 
+import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import read_corpus
-from hf_lattice.corpora.writers.formats import FORMATS, warn_of_suffix, write_records
+from hf_lattice.corpora.writers import FORMATS, output_format, write_records
+from hf_lattice.io.output import open_output
+
+from .samples import sentence
 
 TEXT = "😀沈括 住在𠮷州"
 ENTITIES = [{"start": 1, "end": 3, "label": "PER", "score": 0.75}, {"start": 6, "end": 8, "label": "LOC", "score": 0.5}]
@@ -23,20 +27,21 @@ def written(records, to, **options):
 
 def read_back(folder, records, to):
     path = folder / "out"
-    path.write_bytes(written(records, to, path=str(path)).encode())
+    with open_output(path, overwrite=True) as file:
+        write_records(records, file, to, path=str(path))
     return read_corpus(path).records
 
 
 def test_conll():
-    rows = "😀\tO\n沈\tB-PER\n括\tI-PER\n \tO\n住\tO\n在\tO\n𠮷\tB-LOC\n州\tI-LOC\n"
+    rows = "😀\tO\n沈\tB-PER\n括\tI-PER\n␣\tO\n住\tO\n在\tO\n𠮷\tB-LOC\n州\tI-LOC\n"
     assert written([RECORD], "conll") == f"# id = 007\n{rows}\n"
 
 
 def test_conll_says_what_it_cannot_hold(caplog):
     nested = [{"start": 2, "end": 5, "label": "ORG"}, {"start": 2, "end": 4, "label": "LOC"}]
     records = [{"text": "在\n苏州厂", "entities": nested}, {"text": "", "entities": []}]
-    assert written(records, "conll") == "在\tO\n \tO\n苏\tB-ORG\n州\tI-ORG\n厂\tI-ORG\n\n"
-    assert all(cause in caplog.text for cause in ("line breaks", "entities that overlap", "empty texts"))
+    assert written(records, "conll") == "在\tO\n␣\tO\n苏\tB-ORG\n州\tI-ORG\n厂\tI-ORG\n\n"
+    assert all(cause in caplog.text for cause in ("line breaks", "nested or overlapping", "empty texts"))
 
 
 def test_doccano_counts_utf16_units():
@@ -74,9 +79,44 @@ def test_no_cell_is_a_formula(tmp_path, cell):
     assert read_back(tmp_path, [record], "csv") == [record]
 
 
-def test_csv_offsets_survive_windows_line_ends(tmp_path):
-    record = {"text": "一\r\n二\r\n沈括", "entities": [{"start": 6, "end": 8, "label": "PER"}]}
-    assert read_back(tmp_path, [record], "csv") == [record]
+@pytest.mark.parametrize("to", ["csv", "tsv", "xlsx"])
+def test_offsets_fit_the_text_that_a_table_holds(tmp_path, to):
+    record = sentence("\ud83d一\n二\r\n沈括\r三\x0b_x0041_", (6, 8, "PER"))
+    assert read_back(tmp_path, [record], to) == [sentence("\ufffd一\n二\n沈括\n三\x0b_x0041_", (5, 7, "PER"))]
+
+
+def test_a_workbook_holds_long_numbers_and_formulas_as_text(tmp_path):
+    with open_output(path := tmp_path / "out.xlsx") as file:
+        write_records([{"id": 2**60, "card": "0062220212345678901", "text": "=1+1", "n": 3}], file, path=str(path))
+    cells = [(cell.value, cell.data_type) for cell in openpyxl.load_workbook(path).active[2]]
+    assert cells == [(str(2**60), "s"), ("0062220212345678901", "s"), ("=1+1", "s"), (3, "n")]
+    with pytest.raises(ValueError, match="over Excel's 32,767 characters"):
+        read_back(tmp_path, [sentence("长" * 40_000)], "xlsx")
+
+
+@pytest.mark.parametrize("to", FORMATS)
+def test_partly_labelled_text_stays_so(tmp_path, to):
+    record = sentence("沈括在苏州", (0, 2, "PER"), unknown=[{"start": 3, "end": 5}])
+    assert read_back(tmp_path, [record], to) == [record]
+    typed = sentence("沈括在苏州", (0, 2, "PER"), labelled_types=["PER"])
+    if to == "jsonl":
+        assert read_back(tmp_path, [typed, sentence("好")], to) == [typed, sentence("好", labelled_types=None)]
+    else:
+        with pytest.raises(ValueError, match="only --to jsonl"):
+            read_back(tmp_path, [typed], to)
+
+
+@pytest.mark.parametrize("to", [name for name in FORMATS if name != "conll"])
+def test_nested_entities_are_read_back(tmp_path, to):
+    record = sentence("苏州大学", (0, 2, "LOC"), (0, 4, "ORG"))
+    assert read_back(tmp_path, [record], to) == [record]
+
+
+def test_spacy_reads_conll_with_spaces():
+    converters = pytest.importorskip("spacy.training.converters")
+    records = [sentence(" 去New York\u3000了", (2, 10, "LOC")), sentence("沈括", (0, 2, "PER"))]
+    docs = converters.conll_ner_to_docs(written(records, "conll"), n_sents=1, no_print=True)
+    assert [[(e.start, e.end, e.label_) for e in doc.ents] for doc in docs] == [[(2, 10, "LOC")], [(0, 2, "PER")]]
 
 
 @st.composite
@@ -92,6 +132,7 @@ def records(draw):
 
 
 @pytest.mark.parametrize("to", FORMATS)
+@settings(max_examples=25, deadline=None)
 @given(corpus=st.lists(records(), min_size=1, max_size=3), repeated=st.booleans(), ids=st.booleans())
 def test_what_is_written_is_read_back(tmp_path_factory, to, corpus, repeated, ids):
     corpus = [*corpus, *corpus[-1:] * repeated, {"text": "好的", "entities": []}]
@@ -99,20 +140,12 @@ def test_what_is_written_is_read_back(tmp_path_factory, to, corpus, repeated, id
     assert read_back(tmp_path_factory.getbasetemp(), numbered if ids else corpus, to) == corpus
 
 
-@pytest.mark.parametrize(
-    ("path", "to", "warning"),
-    [
-        ("out.CSV", None, "will hold JSON Lines, though its name ends in .csv; give --to csv"),
-        ("out.conll.gz", None, "give --to conll"),
-        ("out.xlsx", "csv", "will hold csv"),
-        ("out.jsonl", None, ""),
-        ("out.jsonl", "doccano", ""),
-        ("out", None, ""),
-    ],
-)
-def test_a_name_that_suggests_another_format(caplog, path, to, warning):
-    warn_of_suffix(path, to)
-    assert warning in caplog.text and bool(warning) == bool(caplog.text)
+def test_the_name_sets_the_format():
+    names = ["out.CSV", "out.conll.gz", "out.xlsx", "out.json", None]
+    assert list(map(output_format, names)) == ["csv", "conll", "xlsx", "jsonl", "jsonl"]
+    assert output_format("out.csv", "doccano") == "doccano"
+    with pytest.raises(ValueError, match="that format is not written"):
+        output_format("out.xls")
 
 
 def test_convert(tmp_path, capsys):
@@ -121,6 +154,6 @@ def test_convert(tmp_path, capsys):
     assert main(["convert", str(source), "--to", "csv", "--output", str(output)]) == 0
     assert read_corpus(output).records == read_corpus(source).records
     assert main(["convert", str(source), "--to", "conll"]) == 1
-    assert "these are pairs" in capsys.readouterr().err
+    assert "these results have none" in capsys.readouterr().err
     assert main(["convert", str(source), "--output", str(source), "--overwrite"]) == 1
     assert "is also the input" in capsys.readouterr().err

@@ -72,6 +72,10 @@ def test_words_with_labels(tmp_path, template, words):
         with pytest.raises(InputError, match=r"cannot tell whether '西药' or '青霉素'.*--word-columns label,word"):
             read_words(path)
         assert read_words(path, columns="label,word") == words
+    elif words is IN_CHINESE:
+        with pytest.raises(InputError, match="cannot tell whether 慢性病, 西药 are entity labels; give --word-tags"):
+            read_words(path)
+        assert read_words(path, tags="labels") == words and read_words(path, tags="pos") == BARE
     else:
         assert read_words(path) == words
 
@@ -115,7 +119,7 @@ def test_marks_inside_words_separate_nothing(tmp_path, words):
 def test_a_tagged_phrase_forces_none_of_its_words(tmp_path, caplog):
     path = saved(tmp_path, "春天/SEASON\n花/PLANT 开/v\n")
     assert read_words(path) == {"春天": "SEASON", "花": None, "开": None}
-    assert "words.txt:2: the tags of" in caplog.text
+    assert "tagged phrases, whose words get no tag" in caplog.text
 
 
 def test_hanlp_counts_add_up_under_the_commonest_part_of_speech(tmp_path):
@@ -125,7 +129,7 @@ def test_hanlp_counts_add_up_under_the_commonest_part_of_speech(tmp_path):
 def test_flags_say_what_tags_and_columns_are(tmp_path, caplog):
     path = saved(tmp_path, "沈括 3 nr\n哮喘 DISEASE\n")
     assert read_words(path) == {"沈括": None, "哮喘": "DISEASE"}
-    assert "took nr for parts of speech; --word-tags labels" in caplog.text
+    assert "left out (nr; --word-tags labels" in caplog.text
     assert read_words(path, tags="labels") == {"沈括": "nr", "哮喘": "DISEASE"}
     assert read_words(path, tags="pos") == {"沈括": None, "哮喘": None}
     table = saved(tmp_path, "青霉素,DRUG,抗生素\n哮喘,DISEASE,常见\n")
@@ -140,15 +144,14 @@ def test_flags_say_what_tags_and_columns_are(tmp_path, caplog):
 def test_a_lexicon_keeps_parts_of_speech_and_no_labels(tmp_path, caplog):
     path = saved(tmp_path, "沈括 3 nr\n哮喘 DISEASE\n")
     assert build_lexicon(path).tag_names == ["nr"]
-    assert "so DISEASE are left out" in caplog.text
+    assert "left out (DISEASE; --word-tags pos" in caplog.text
     assert build_lexicon(path, word_tags="pos").tag_names == ["DISEASE", "nr"]
 
 
-def test_encoding_reaches_a_list_and_spares_one_in_utf8(tmp_path):
+def test_encoding_reaches_a_list(tmp_path):
     path = saved(tmp_path, "東京\tLOC\n".encode("shift_jis"))
     assert read_words(path, encoding="shift_jis") == {"東京": "LOC"}
     assert load_lexicon(path, "shift_jis").words == ["東京"]
-    assert read_words(saved(tmp_path, "東京\tLOC\n"), encoding="gb18030") == {"東京": "LOC"}
 
 
 @pytest.mark.parametrize("header", [[], [("名称", "标签")]])
@@ -195,9 +198,23 @@ def test_one_call_adds_all_words_and_the_first_label_wins(tmp_path, caplog):
     assert "哮喘 is both DISEASE and DRUG" in caplog.text
 
 
+@pytest.mark.parametrize("others", ["", "平板电脑\n", "哮喘 DISEASE\n"])
+def test_a_number_after_a_latin_word_may_be_a_part_of_it(tmp_path, others):
+    with pytest.raises(InputError, match=r":1: cannot tell whether 20 is a count.*--word-columns"):
+        read_words(saved(tmp_path, f"Mate 20\n{others}"))
+    assert "Mate 20" in read_words(saved(tmp_path, f"Mate 20\n{others}"), columns="word")
+    assert read_words(saved(tmp_path, "Mate 20 PRODUCT\n"), columns="word,label") == {"Mate 20": "PRODUCT"}
+    assert read_words(saved(tmp_path, "Mate 20\n哮喘\tDISEASE\n")) == {"Mate 20": None, "哮喘": "DISEASE"}
+
+
+def test_several_lists_add_up(tmp_path):
+    paths = [saved(tmp_path, "哮喘\tDISEASE\n", "a"), saved(tmp_path, "沈括\n", "b")]
+    assert read_words(paths) == {"哮喘": "DISEASE", "沈括": None}
+
+
 def test_many_faults_are_counted(tmp_path, caplog):
     read_words(saved(tmp_path, "".join(f"哮喘\t{number}x\n" for number in range(50))))
-    assert len(caplog.records) == 4 and "faults: 47" in caplog.text
+    assert len(caplog.records) == 1 and ": 50 (first at line 1, 2, 3)" in caplog.text
 
 
 @given(

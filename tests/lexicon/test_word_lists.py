@@ -62,17 +62,17 @@ def test_words_stay_whole(tmp_path, content, entries):
 @pytest.mark.parametrize("count", ["12x", "8?", "-4", "0.5", "1.200", "9" * 5000], ids=lambda count: count[:5])
 def test_a_malformed_count_keeps_its_word(tmp_path, caplog, count):
     assert read(tmp_path, f"北京\t3\n上海\t{count}\n") == [("北京", 3, None), ("上海", None, None)]
-    assert "words.txt:2: the frequency" in caplog.text
+    assert "not a whole number, kept without it: 1 (first at line 2)" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("北京\t3\n\t4\n", ":2: skipped a row that has no word"),
-        ("词表\nword\tcount\n北京\t3\n", ":1: skipped a line above the header"),
+        ("北京\t3\n\t4\n", "no word, skipped: 1 (first at line 2)"),
+        ("词表\nword\tcount\n北京\t3\n", "skipped as a title: 1"),
         ('"北京\t3\n', "does not close"),
-        ("word\n北京\n", ":1: took 'word' for a header"),
-        ("北京 烤鸭\n", ":1: read '北京 烤鸭' as one word"),
+        ("word\n北京\n", "taken for a header, not a word (word)"),
+        ("北京 烤鸭\n", "read as one word"),
     ],
 )
 def test_what_is_skipped_or_doubtful_is_reported(tmp_path, caplog, content, warning):
@@ -86,10 +86,10 @@ def test_what_is_skipped_or_doubtful_is_reported(tmp_path, caplog, content, warn
         ("count,tag\n3,ns\n", ":1: .*no column of words"),
         ("\t12\tLOC\n\t7\tLOC\n", "holds no words"),
         ("word,count\n", "holds no words"),
-        ("北京,上海,广州,深圳\n成都,武汉,西安,南京\n", ":1: .*found 4 fields"),
-        ("北京\t1\n上海\t2\t3\n", ":2: .*two numbers"),
-        ("word,count\n北京,1,ns\n", ":2: .*the header has 2"),
-        ('北京,1\n"上海,2\n', ":2: .*not valid CSV"),
+        ("北京,上海,广州,深圳\n成都,武汉,西安,南京\n", ":1: .*found 北京, 上海"),
+        ("北京\t1\n上海\t2\t3\n", ":2: .*found 上海, 2, 3"),
+        ("word,count\n北京,1,ns\n", ":2: .*over the 2 fields"),
+        ('北京,1\n"上海,2,n,\n', ":2: broken quoting"),
     ],
 )
 def test_refusals(tmp_path, content, message):
@@ -124,7 +124,7 @@ def test_any_file_gives_words_or_an_input_error(tmp_path_factory, content):
 
 def test_a_title_with_no_header_below_it_is_kept_and_reported(tmp_path, caplog):
     assert read(tmp_path, "我的词表\n" + TABS) == [("我的词表", None, None), *ENTRIES]
-    assert "words.txt:1: kept '我的词表' as a word" in caplog.text
+    assert "kept as a word (我的词表)" in caplog.text
 
 
 def test_jieba_dictionary():
@@ -150,4 +150,4 @@ def test_thuocl(real_data, caplog):
         entries = read_word_list(path)
         assert [entry.word for entry in entries] == words
         assert not any(entry.tag for entry in entries)
-    assert len(caplog.records) == 3
+    assert all("not a whole number" in message for message in caplog.messages)

@@ -116,10 +116,10 @@ def test_an_output_file_is_replaced_only_when_asked(cli, tagger, tmp_path):
 
 
 def test_a_late_fault_leaves_the_old_output_and_no_other(cli, tagger, tmp_path):
-    (tmp_path / "in.jsonl").write_text(('{"text": "' + " " * 99 + '"}\n') * 200 + '{"text": null}\n')
+    (tmp_path / "in.jsonl").write_text(('{"text": "' + " " * 99 + '"}\n') * 200 + '{"text": []}\n')
     (tmp_path / "out.jsonl").write_text("old")
     files = ["--input", tmp_path / "in.jsonl", "--output", tmp_path / "out.jsonl", "--overwrite"]
-    assert "in.jsonl:201: expected a text" in cli.fails("tag", "--model", tagger, *files)
+    assert "in.jsonl:201: the text must be a text" in cli.fails("tag", "--model", tagger, *files)
     assert sorted(os.listdir(tmp_path)) == ["in.jsonl", "out.jsonl"]
     assert (tmp_path / "out.jsonl").read_text() == "old"
 
@@ -169,10 +169,22 @@ def test_a_table_is_tagged_into_each_format(cli, tagger, tmp_path, to):
     assert spans[0] and [record["entities"] for record in cli("convert", tmp_path / "out")] == spans
 
 
-def test_a_misleading_name_gets_a_warning(cli, tagger, tmp_path):
-    cli("tag", "--model", tagger, "北京", "--output", tmp_path / "out.csv")
-    assert "give --to csv" in cli.stderr
-    assert json.loads((tmp_path / "out.csv").read_text("utf-8"))["text"] == "北京"
+def test_inputs_add_up_and_keep_their_ids_in_the_format_that_the_name_says(cli, tagger, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n007,好\n", "utf-8")
+    (tmp_path / "b.jsonl").write_text('{"id": 8, "text": "很好"}\n', "utf-8")
+    files = ["--input", tmp_path / "a.csv", "--input", tmp_path / "b.jsonl", "--output", tmp_path / "out.tsv"]
+    cli("tag", "--model", tagger, *files)
+    rows = [line.split("\t")[:2] for line in (tmp_path / "out.tsv").read_text("utf-8").splitlines()]
+    assert list(dict(rows).items()) == [("id", "text"), ("007", "好"), ("8", "很好")]
+
+
+def test_match_keeps_ids_and_the_places_of_blank_rows(cli, matcher, tmp_path):
+    (tmp_path / "in.csv").write_text(
+        "id,句子1,句子2,label\n7,还款,还钱,1\n,,,\n9,还款,,0\n10,北京,机场,0\n,,,\n", "utf-8"
+    )
+    found = cli("match", "--model", matcher, "--input", tmp_path / "in.csv")
+    assert [(r["id"], r["score"] is None) for r in found] == [("7", False), ("", True), ("9", True), ("10", False)]
+    assert cli("match", "--model", matcher, "--input", tmp_path / "in.csv", "--keep", "label")[0]["input_label"] == "1"
 
 
 def test_rank_reads_a_table(cli, matcher, tmp_path):

@@ -1,5 +1,6 @@
 """brat's standoff format: each NAME.txt has its entities in NAME.ann."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +8,10 @@ from pathlib import Path
 
 from hf_lattice.corpora.readers.inline import style_of
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
-from hf_lattice.corpora.readers.reading import Reading, Record, peek, shown
-from hf_lattice.io.text_files import read_lines, read_text
+from hf_lattice.io.reading import Line, Reading, Record, peek, shown
+from hf_lattice.io.text_files import read_chunks, read_lines, read_text
 
-_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?")
+_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?", re.S)
 _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\d*\s")
 
 
@@ -32,34 +33,46 @@ def recognises(path: Path, reading: Reading) -> bool:
     files = annotation_files(path)
     if not files:
         return False
-    lines = peek(read_lines(files[0], reading.options.encoding, on_undecodable=lambda _: None), 100)[0]
+    lines = peek(read_lines(files[0], reading.options.encoding, errors="replace"), 100)[0]
     return any(_ENTITY.fullmatch(line) for _, line in lines) or style_of(lines) is None
 
 
-def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
+def _entity_lines(annotations: Path, reading: Reading) -> list[Line]:
+    """The text of an entity that runs over a line break goes on in the next lines."""
+    lines: list[Line] = []
+    missing = 0
     for number, line in read_lines(annotations, reading.options.encoding):
-        if not line.strip() or _OTHER_ANNOTATION.match(line):
+        if match := _ENTITY.fullmatch(line):
+            offsets = list(map(int, re.findall(r"\d+", match[2])))
+            missing = sum(offsets[1::2]) - sum(offsets[::2]) - len(match[3] or "")
+            lines.append((number, line))
+        elif _OTHER_ANNOTATION.match(line) or not line.strip():
             continue
-        match = _ENTITY.fullmatch(line)
-        if match is None:
+        elif missing > len(line.strip()):
+            lines[-1], missing = (lines[-1][0], f"{lines[-1][1]}\n{line}"), missing - len(line) - 1
+        else:
             raise reading.error(f"expected 'T1<tab>LABEL START END<tab>text', found {shown(line)}", number)
+    return lines
+
+
+def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
+    for number, line in _entity_lines(annotations, reading):
+        [match] = _ENTITY.finditer(line)
         fragments, at = [list(map(int, fragment.split())) for fragment in match[2].split(";")], 0
         if len(fragments) > 1:
             reading.note("discontinuous", "discontinuous entities, read as one entity for each fragment")
         for start, end in fragments:  # brat states the fragments' texts joined by a space.
             stated = match[3] and (match[3][at : at + end - start] if len(fragments) > 1 else match[3])
-            yield Span(number, start, end, match[1], stated or None)
+            yield Span(number, start, end, match[1], stated or None, unit="code-point")
             at += end - start + 1
 
 
-def _versions(saved: str, spans: list[Span]) -> list[Document]:
+def _versions(source: Path, spans: list[Span], encoding: str | None) -> list[Document]:
     """brat counts a byte order mark and CR, but either may have been added after labelling. The stated texts tell."""
-    text = saved.removeprefix("\ufeff")
+    text, has_mark = read_text(source, encoding), next(read_chunks(source), b"").startswith(codecs.BOM_UTF8)
     shifted = [span._replace(start=max(span.start - 1, 0), end=span.end - 1) for span in spans]
     texts = dict.fromkeys([text, text.replace("\r\n", "\n")])
-    return [
-        Document(version, listed) for listed in ([spans] if text == saved else [shifted, spans]) for version in texts
-    ]
+    return [Document(1, version, listed) for listed in ([shifted, spans] if has_mark else [spans]) for version in texts]
 
 
 def read(path: Path, reading: Reading) -> list[Record]:
@@ -72,8 +85,8 @@ def read(path: Path, reading: Reading) -> list[Record]:
         source = _sibling(annotations, ".txt")
         if source is None:
             raise here.error(f"its text, {annotations.with_suffix('.txt').name}, is missing")
-        saved, spans = read_text(source, reading.options.encoding, verbatim=True), list(_spans(annotations, here))
-        records += span_records([min(_versions(saved, spans), key=lambda version: version.misfits(here.options))], here)
+        versions = _versions(source, list(_spans(annotations, here)), reading.options.encoding)
+        records += span_records([min(versions, key=lambda version: version.misfits(here.options))], here)
     for file in path.rglob("*.txt") if path.is_dir() else ():
         if _sibling(file, ".ann") is None:
             reading.note("unannotated", ".txt files with no .ann file, left out")

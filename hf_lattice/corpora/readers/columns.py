@@ -8,26 +8,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hf_lattice.corpora.readers.pair_headers import names_pairs
-from hf_lattice.corpora.readers.reading import (
-    MAX_COLUMNS,
-    MAX_TITLE_LINES,
-    Line,
-    Reading,
-    Record,
-    chosen_columns,
-    fold,
-    peek,
-    shown,
-)
+from hf_lattice.corpora.readers.entity_rows import is_tag_list, tag_list_column
 from hf_lattice.corpora.readers.sentence_ends import note_untokenised, split_long
-from hf_lattice.corpora.readers.tag_rows import tag_list_column
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
 from hf_lattice.corpora.spans import UNTYPED, parse_tag
-from hf_lattice.io.delimited import guess_delimiter
+from hf_lattice.io.delimited import find_delimiter
+from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Line, Reading, Record, peek, shown
+from hf_lattice.io.schema import Schema, find_header
+from hf_lattice.io.tables import Table
 
-_TOKEN_HEADINGS = {"token", "tokens", "word", "words", "char", "character", "form", "text", "字", "词", "字符", "文本"}
-_TAG_HEADINGS = {"tag", "tags", "label", "labels", "ner", "nertag", "nertags", "bio", "标签", "标注", "实体标签"}
+SPACE = "␣"
+"""The token that stands for a space, which most readers of columns would take for a delimiter."""
+_ROLES = {
+    "token": ["tokens?|words?|char(?:acter)?|form|text|字符?|词|文本"],
+    "tag": ["(?:ner)?tags?|labels?|ner|bio|(?:实体)?标签|标注"],
+}
 _TEXT_COMMENT = re.compile(r"#\s*text\s*= ?(.*)")
 _CACHED_LINES = 200_000
 
@@ -52,6 +47,9 @@ def _is_tag(cell: str) -> bool:
     return len(cell) < 100 and cell.strip() != "0" and bool(parse_tag(cell)[0])
 
 
+_SCHEMA = Schema(_ROLES, lambda cell: _is_tag(cell) or is_tag_list(cell))
+
+
 def _holds_tags(cells: Sequence[str]) -> bool:
     tags = [parse_tag(cell) for cell in cells if _is_tag(cell)]
     outside = sum(role == "O" for role, _ in tags)
@@ -64,7 +62,7 @@ def _sample_rows(sample: Sequence[Line], reading: Reading) -> tuple[str, list[li
     """The delimiter, and the sample's rows of the commonest width."""
     lines = [line for _, line in sample if line.strip(" \t,;|") and not line.startswith("-DOCSTART-")]
     lines = [line for line in lines if not line.startswith("#")] or lines
-    delimiter = reading.options.delimiter or guess_delimiter(lines, default=" ")[0]
+    delimiter = reading.options.delimiter or find_delimiter(lines, _SCHEMA, default=" ")
     rows = [_split(line, delimiter) for line in lines if len(line) < 2000]
     widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(_is_tag, row)))
     widths = widths or Counter(len(row) for row in rows if len(row) > 1)
@@ -79,7 +77,7 @@ def recognises(sample: Sequence[Line], reading: Reading) -> bool:
     if tag_list_column([_split(line[:2000], delimiter) for _, line in sample[:200]]) is not None:
         return False
     columns = list(zip(*rows, strict=True))
-    if not any(map(_holds_tags, columns)) or names_pairs(rows[0]):
+    if not any(map(_holds_tags, columns)):
         return bool(reading.options.tag_names)
     # Two columns of sentences are pairs, even if their labels are spelled like tags.
     long = [cells for cells in columns if sum(len(cell) > 3 and not cell.isascii() for cell in cells) * 2 > len(cells)]
@@ -114,25 +112,21 @@ def _layout(sample: Sequence[Line], reading: Reading) -> tuple[_Layout, list[str
     delimiter, rows = _sample_rows(sample, reading)
     if not rows:
         raise reading.error("expected a token and a tag on each line; see --delimiter and --format", sample[0][0])
-    width, header = len(rows[0]), None
-    for text in [text for _, text in sample if text.strip()][
-        : 0 if reading.options.header is False else MAX_TITLE_LINES + 1
-    ]:
-        cells = _split(text, delimiter)
-        names = set(map(fold, cells))
-        asked = {fold(name) for name in reading.options.columns or () if not str(name).isdecimal()}
-        known = (names & _TOKEN_HEADINGS and names & _TAG_HEADINGS) or names & asked or reading.options.header
-        if len(cells) == width and known:
-            header, rows = cells, [row for row in rows if row != cells] or rows
-            break
+    width, schema = len(rows[0]), _SCHEMA.requesting(reading.options.columns)
+    head = [(number, _split(line, delimiter)) for number, line in sample[:100] if line.strip(" \t,;|")]
+    at = find_header(head, schema, reading.options.header)
+    # A lone heading such as 字 may be the first token.
+    header = head[at][1] if at is not None and (reading.options.header or schema.score(head[at][1]) > 1) else None
+    rows = [row for row in rows if row != header] or rows
     columns = list(zip(*rows, strict=True))
     numbers = [i for i, cells in enumerate(columns) if width > 2 and all(cell.isdecimal() for cell in cells)]
     if reading.options.columns:
-        token, tag = chosen_columns(header, width, reading, None)[:2]
+        table = Table("text", reading, header, width, sample[0][0], rows, iter(()))
+        token, tag = (table.column(name, "--columns") for name in reading.options.columns[:2])
     else:
         tag = _tag_column(columns, reading)
         others = [i for i in range(width) if i != tag]
-        named = [i for i in others if header and fold(header[i]) in _TOKEN_HEADINGS]
+        named = [i for i in others if i in schema.columns(header).get("token", ())]
         token = (named or [i for i in others if i not in numbers and any(columns[i])] or others)[0]
     repeats = [i for i in numbers if i < token and 2 * sum(a == b for a, b in pairwise(columns[i])) >= len(rows) - 1]
     sentence_id = repeats[0] if repeats else None
@@ -157,7 +151,11 @@ def _parse(line: str, layout: _Layout) -> tuple[str, str, str] | None:
     token, tag = cells[layout.token], cells[layout.tag].strip()
     if line.startswith("#") and not (_is_tag(tag) or tag in layout.tags):
         return None
-    return token.strip(" ") or " ", tag, "" if layout.sentence_id is None else cells[layout.sentence_id]
+    return (
+        " " if token == SPACE else token.strip(" ") or " ",
+        tag,
+        "" if layout.sentence_id is None else cells[layout.sentence_id],
+    )
 
 
 def _sentences(lines: Iterable[Line], reading: Reading) -> list[Sentence]:
@@ -170,8 +168,6 @@ def _sentences(lines: Iterable[Line], reading: Reading) -> list[Sentence]:
     for number, line in lines:
         row = rows.get(line)
         if row is None:
-            if line.startswith("\ufeff") and line[1:2] != layout.delimiter:
-                line = line[1:]  # The byte-order mark of a second file, joined on.
             if not line.strip(filler) or line.startswith("-DOCSTART-"):
                 blanks += 1
                 continue

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
-from hf_lattice.corpora.readers.pair_headers import names_pairs
-from hf_lattice.corpora.readers.reading import Reading, Record, fold, shown
+from hf_lattice.corpora.readers.pairs import names_pairs
 from hf_lattice.corpora.readers.tagged import Sentence, join_tokens, tagged_records
 from hf_lattice.corpora.spans import parse_tag
+from hf_lattice.io.reading import Reading, Record, fold, shown
 
 # Under this key another reader hands over the spans that it has chosen, whatever else the object holds.
 SPANS = "chosenspans"
@@ -82,13 +84,6 @@ def parse_span(span: Any, line: int, reading: Reading) -> Span:
     return Span(line, int(float(start)), int(float(end)), label, stated if isinstance(stated, str) else None)
 
 
-def with_spans(value: Any, spans: Any, line: int, reading: Reading, **conventions: Any) -> Any:
-    """An object with the spans that a format's reader has chosen, given that format's `inclusive` and `unit`."""
-    if not isinstance(value, dict) or not isinstance(spans, list) or not all(isinstance(s, list | dict) for s in spans):
-        return value
-    return {**value, SPANS: [parse_span(span, line, reading)._replace(**conventions) for span in spans]}
-
-
 def _document(text: Any, tokens: Any, spans: Any, fields: dict[str, Any], line: int, reading: Reading) -> Document:
     unknown, partial, places = fields.get("unknown", []), fields.get("partial", False), None
     if not isinstance(unknown, list) or partial not in (True, False):
@@ -97,8 +92,15 @@ def _document(text: Any, tokens: Any, spans: Any, fields: dict[str, Any], line: 
         tokens = _tokens(tokens, line, reading)
         text, starts = join_tokens(tokens, any(len(token) > 1 for token in tokens))
         places = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=False)]
+    is_native = spans is fields.get("entities") and all(isinstance(s, dict) and "start" in s for s in spans or ())
     spans, unknown = ([parse_span(span, line, reading) for span in listed] for listed in (spans or (), unknown))
-    return Document(text, spans, places, unknown, partial)
+    if places is None and tokens and all(isinstance(token, str) for token in tokens) and "".join(tokens) == text:
+        ends = {0, *accumulate(map(len, tokens))}
+        unproven = all(span.stated is None and span.unit is None and span.end <= len(tokens) for span in spans)
+        if unproven and any({span.start, span.end} - ends for span in spans):
+            advice = "give --columns with the key of the tokens or of the text, and that of the entities"
+            raise reading.error(f"its offsets could count tokens or characters; {advice}", line)
+    return Document(line, text, spans, places, unknown, partial, is_native)
 
 
 def _tokens(value: Any, line: int, reading: Reading) -> list[str]:
@@ -130,6 +132,16 @@ def _annotations(fields: dict[str, Any], keys: Sequence[str], line: int, reading
     return min(filled.values(), key=lambda items: isinstance(items[0], str) and not parse_tag(items[0])[0])
 
 
+def _refuse_other_key(value: dict[str, Any], keys: Sequence[str], line: int, reading: Reading) -> None:
+    """Entities under a key that is not known, or is mistyped, must not be learned as none."""
+    for key, item in value.items():
+        if item and isinstance(item, list | dict | str) and fold(key) not in (*TEXT_KEYS, *_TOKEN_KEYS, "unknown"):
+            numbers = isinstance(item, list) and re.search(r"\d.*\d|^B-", str(item[0])) and not isinstance(item[0], int)
+            if (numbers and fold(key) != "comments") or get_close_matches(fold(key), keys, cutoff=0.8):
+                advice = "correct the key, or name it with --columns TEXT,ENTITIES"
+                raise reading.error(f"has no known key for its entities, but has {shown(key)}; {advice}", line)
+
+
 def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document | Sentence]:
     chosen = [fold(name) for name in reading.options.columns or ()]
     for line, value in values:
@@ -147,6 +159,7 @@ def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Doc
             raise reading.error(f"found no text among the keys {shown(keys)}; see --columns TEXT,ENTITIES", line)
         spans = _annotations(fields, span_keys, line, reading)
         if spans is None:
+            _refuse_other_key(value, span_keys, line, reading)
             reading.note("no_entities_key", "records with no list of entities, read as having none", line)
         spans = spans.split() if isinstance(spans, str) else spans
         if not isinstance(spans, list | None):
@@ -162,8 +175,15 @@ def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Doc
 
 
 def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
+    values = list(values)
     parsed = list(_parsed(values, reading))
     sentences = [item for item in parsed if isinstance(item, Sentence)]
     tagged = iter(tagged_records(sentences, reading) if sentences else ())
     spanned = iter(span_records([item for item in parsed if isinstance(item, Document)], reading))
-    return [next(tagged if isinstance(item, Sentence) else spanned) for item in parsed]
+    records = [next(tagged if isinstance(item, Sentence) else spanned) for item in parsed]
+    for record, (line, value) in zip(records, values, strict=True):
+        if isinstance(value, dict) and (types := value.get("labelled_types")) is not None:
+            if not isinstance(types, list) or not all(isinstance(name, str) for name in types):
+                raise reading.error(f'"labelled_types" must be a list of labels, not {shown(types)}', line)
+            record["labelled_types"] = types
+    return records

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
-from hf_lattice.corpora.readers.reading import Line, Reading, ReadOptions, Record, peek, shown
+from hf_lattice.io.reading import Line, Reading, ReadOptions, Record, peek, shown
 
 _LABEL = r"[^\W\d][\w.-]{0,60}"
 _HTML = "(?!(?:a|b|i|u|p|s|em|strong|span|div|font|sub|sup|li|td|h[1-6])[ >])"
@@ -55,7 +55,7 @@ def _document(number: int, line: str, marks: re.Pattern[str], reading: Reading) 
             spans.append(Span(number, start, len(text), label or opening_label, unit="code-point"))
     if opened:
         raise reading.error(f"the entity {shown((text + line[at:])[opened[-1][0] :])} is never closed", number)
-    return Document(text + line[at:], spans)
+    return Document(number, text + line[at:], spans)
 
 
 def read(lines: Iterable[Line], reading: Reading) -> list[Record]:

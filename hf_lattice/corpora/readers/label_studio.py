@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hf_lattice.corpora.readers import entity_objects
 from hf_lattice.corpora.readers.entity_objects import SPANS, TEXT_KEYS, first, folded, parse_span
 from hf_lattice.corpora.readers.pair_labels import number
-from hf_lattice.corpora.readers.reading import Reading, Record, fold, shown
+from hf_lattice.io.reading import Reading, Record, fold, shown
 
 _MIN_KEYS = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime"}
 

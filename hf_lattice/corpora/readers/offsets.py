@@ -8,7 +8,9 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from hf_lattice.corpora.readers.reading import CHOICES, Reading, ReadOptions, Record, entity_record, shown
+from hf_lattice.corpora.readers.tagged import entity_record
+from hf_lattice.corpora.spans import UNKNOWN
+from hf_lattice.io.reading import CHOICES, Reading, ReadOptions, Record, shown
 
 
 class Span(NamedTuple):
@@ -28,11 +30,13 @@ def _squeezed(text: str) -> str:
 
 @dataclass
 class Document:
+    line: int
     text: str
-    spans: Sequence[Span]
+    spans: list[Span]
     tokens: Sequence[tuple[int, int]] | None = None  # each token's place in the text, if offsets count tokens
     unknown: Sequence[Span] = ()
     partial: bool = False
+    is_native: bool = False  # whether it has the shape of our own records, which count code points
 
     @cached_property
     def second_halves(self) -> list[int]:
@@ -43,6 +47,8 @@ class Document:
         """The span in code points with an exclusive end, or why it does not fit."""
         start, end = span.start, span.end + (options.span_ends == "inclusive" if options.span_ends else span.inclusive)
         if (options.offset_unit or span.unit) == "utf-16" and self.tokens is None:
+            if start in self.second_halves or end in self.second_halves:
+                return "cuts an emoji or rare character in two"
             start, end = (offset - bisect_left(self.second_halves, offset) for offset in (start, end))
         size, units = (len(self.text), "characters") if self.tokens is None else (len(self.tokens), "tokens")
         if start < 0 or end > size:
@@ -77,7 +83,16 @@ def _place(document: Document, span: Span, reading: Reading) -> tuple[int, int]:
     options = reading.options
     if not isinstance(cause := document.locate(span, options), str):
         unit_known = options.offset_unit or span.unit or span.stated or document.tokens
-        if not unit_known and document.second_halves and document.second_halves[0] <= cause[1]:
+        other = (
+            cause
+            if unit_known or not document.second_halves
+            else document.locate(span, replace(options, offset_unit="utf-16"))
+        )
+        if other != cause and not isinstance(other, str):
+            words = " or ".join(shown(document.text[start:end]) for start, end in (cause, other))
+            if not document.is_native:
+                advice = "give --offset-unit code-point or utf-16"
+                raise reading.error(f"after an emoji or rare character, the span is {words}; {advice}", span.line)
             message = "spans at or after an emoji or rare character, read as counting code points"
             reading.note("offset_unit", f"{message} (--offset-unit utf-16 or code-point settles it)", span.line)
         return cause
@@ -104,17 +119,22 @@ def _record(document: Document, reading: Reading) -> Record:
             if (key := (*place, str(label).strip())) in found:
                 reading.note("repeated_entities", "entities stated twice, kept once", span.line)
             found[key] = None
-    entities = sorted(found, key=lambda entity: entity[:2])
-    gaps = sorted(_place(document, span, reading) for span in document.unknown)
+    entities = sorted((entity for entity in found if entity[2] != UNKNOWN), key=lambda entity: entity[:2])
+    gaps = [_place(document, span._replace(unit="code-point"), reading) for span in document.unknown]
+    gaps = sorted([*gaps, *(entity[:2] for entity in found if entity[2] == UNKNOWN)])
     if document.partial:
         gaps, at = [], 0
         for start, end, _ in [*entities, (len(document.text), len(document.text), "")]:
             gaps += [(at, start)] if at < start else []
             at = max(at, end)
-    return entity_record(document.text, entities, gaps)
+    return entity_record(document.text, entities, gaps, (reading.path, document.line))
 
 
 def span_records(documents: Iterable[Document], reading: Reading) -> list[Record]:
     listed = list(documents)
     proven = replace(reading, options=_proven_options(listed, reading.options))
+    # One span that only fits as code points settles the unit of all.
+    utf16 = replace(proven.options, offset_unit="utf-16")
+    if any(d.second_halves and d.misfits(utf16) > d.misfits(proven.options) for d in listed):
+        proven.options = replace(proven.options, offset_unit=proven.options.offset_unit or "code-point")
     return [_record(document, proven) for document in listed]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from hf_lattice.corpora.readers.reading import Reading, fold, shown
+from hf_lattice.io.reading import Reading, fold, shown
 
 _YES = """true t yes y pos positive match matched matching similar same duplicate isduplicate paraphrase equivalent
     relevant 是 对 真 正 正例 正样本 相似 相同 匹配 一致 同义 相关 等价 重复"""
@@ -16,7 +16,7 @@ _NO = """false f no n neg negative mismatch nomatch notmatch nonmatch unmatch un
 _WORDS = {**dict.fromkeys(_YES.split(), 1), **dict.fromkeys(_NO.split(), 0)}
 _SIGNS = {"√": 1, "✓": 1, "✔": 1, "×": 0, "✗": 0, "✘": 0}
 _NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|\.\d+)(e[-+]?\d{1,2})?%?", re.IGNORECASE | re.ASCII)
-GRADED_HEADINGS = {"score", "similarity", "sim", "similarityscore", "relatedness", "分数", "得分", "相似度"}
+GRADED_HEADINGS = ("score", "similarity", "sim", "similarityscore", "relatedness", "分数", "得分", "相似度")
 
 
 @lru_cache(maxsize=4096)
@@ -64,9 +64,11 @@ def _class_name(label: str) -> str:
     return str(int(value)) if value is not None and value % 1 == 0 else label
 
 
-def pair_labels(cells: Sequence[tuple[int, str]], heading: str, reading: Reading) -> list[int | float | str]:
-    """One label for each `(line, cell)`, all of one type."""
+def pair_labels(cells: Sequence[tuple[int, str]], heading: str, reading: Reading) -> list[int | float | str | None]:
+    """One label for each `(line, cell)`, all of one type. NLI corpora write "-" for none; beside "+" it is a class."""
     counts = Counter(cell for _, cell in cells)
+    if "+" not in counts:
+        del counts["-"]
     kind = reading.options.label_type or _label_type(counts, heading, reading)
     meanings: dict[str, int | float | str | None]
     if kind == "class":
@@ -78,11 +80,11 @@ def pair_labels(cells: Sequence[tuple[int, str]], heading: str, reading: Reading
         meanings = {cell: int(number(cell) == 1) for cell in counts}
     else:
         meanings = {cell: binary(cell) for cell in counts}
-    labels = []
     for line, cell in cells:
-        if (label := meanings[cell]) is None:
+        if cell not in counts:
+            reading.note("no_label", "pairs labelled -, which means no agreed label, left out", line)
+        elif meanings[cell] is None:
             wanted = "a number" if kind == "graded" else "0 or 1 (or yes/no, true/false, 是/否)"
             hint = "--label-type" + (", or --header if it is a heading" if line == cells[0][0] and not heading else "")
             raise reading.error(f"unknown label {shown(cell)}: expected {wanted}; fix the line, or give {hint}", line)
-        labels.append(label)
-    return labels
+    return [meanings.get(cell) for _, cell in cells]

@@ -10,7 +10,7 @@ from typing import Any
 from hf_lattice.corpora.readers import entity_objects
 from hf_lattice.corpora.readers.entity_objects import SPANS, first, folded, parse_span
 from hf_lattice.corpora.readers.offsets import Span
-from hf_lattice.corpora.readers.reading import Reading, Record, shown
+from hf_lattice.io.reading import Reading, Record, shown
 
 _UIE = {"content": str, "prompt": str, "resultlist": list}
 _MRC = {"context": str, "entitylabel": str, "startposition": list, "endposition": list}

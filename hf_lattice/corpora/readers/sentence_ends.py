@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from hf_lattice.corpora.readers.reading import Reading
 from hf_lattice.corpora.readers.tagged import Sentence
 from hf_lattice.corpora.spans import parse_tag
+from hf_lattice.io.reading import Reading
 
 # In tokens: a file with no blank line at all, and a sentence among others.
 UNBROKEN_FILE = 100

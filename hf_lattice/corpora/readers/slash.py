@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hf_lattice.corpora.readers.reading import Line, Reading, Record, peek, shown
 from hf_lattice.corpora.readers.tag_sets import entity_labels, is_split_name
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
+from hf_lattice.io.reading import Line, Reading, Record, peek, shown
 
 _ITEMS = {
     "/": re.compile(r"(.*?)/(\?|[^\W\d][\w.!-]*)((?:\](?:/?\w+)?){0,9})"),

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence, Set
 
-from hf_lattice.corpora.readers.reading import Reading
 from hf_lattice.corpora.spans import UNKNOWN, UNTYPED, parse_tag
+from hf_lattice.io.reading import Reading
 
 # Patterns of tags for PER, LOC and ORG. PKU's set also stands for MSRA's, ICTCLAS's, HanLP's, jieba's and LAC's.
 _NAMES = {"PKU": ("nr.*", "nsf?", "nt(c.*|[hosu])?"), "LTP": ("nh", "ns", "ni"), "THULAC": ("np", "ns", "ni")}

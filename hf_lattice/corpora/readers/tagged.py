@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from hf_lattice.corpora.readers.reading import Reading, Record, entity_record, shown
 from hf_lattice.corpora.readers.tag_sets import treebank_tags
 from hf_lattice.corpora.spans import decode_tags, detect_scheme, parse_tag
+from hf_lattice.io.reading import Reading, Record, shown
 
 # Weibo writes a character and then its position in a word. A character that was lost is a run of U+FFFD.
 _POSITIONED = re.compile(r"(\ufffd+|.)[0-9]{1,3}", re.DOTALL)
@@ -24,6 +24,13 @@ class Sentence(NamedTuple):
 
     def line_of(self, token: int) -> int:
         return self.token_lines[token] if self.token_lines else self.line
+
+
+def entity_record(
+    text: str, entities: Iterable[tuple[int, int, str]], unknown: Sequence[tuple[int, int]], place: tuple[str, int]
+) -> Record:
+    record = {"text": text, "entities": [{"start": s, "end": e, "label": y} for s, e, y in entities], "place": place}
+    return {**record, "unknown": [{"start": start, "end": end} for start, end in unknown]} if unknown else record
 
 
 def _without_positions(counts: Counter[str], reading: Reading) -> dict[str, str]:
@@ -108,5 +115,5 @@ def tagged_records(source: Iterable[Sentence], reading: Reading) -> list[Record]
             reading.note("illegal_tags", message, sentence.line_of(index))
         places = [(starts[i], starts[j - 1] + len(tokens[j - 1]), label) for i, j, label in found.entities]
         unknown = [(starts[i], starts[j - 1] + len(tokens[j - 1])) for i, j in found.unknown]
-        records.append(entity_record(text, places, unknown))
+        records.append(entity_record(text, places, unknown, (reading.path, sentence.line)))
     return records

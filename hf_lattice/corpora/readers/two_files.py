@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from hf_lattice.corpora.readers.reading import Reading, Record
-from hf_lattice.corpora.readers.tag_rows import is_tag_list, parse_sentence
+from hf_lattice.corpora.readers.entity_rows import is_tag_list, parse_sentence
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
+from hf_lattice.io.reading import Reading, Record
 from hf_lattice.io.text_files import read_lines
 
 _TEXTS = re.compile(r"(?<![a-z])(sentences?|texts?|words?|tokens?|chars?|source|src|inputs?|in)(?![a-z])|文本|句子")
@@ -16,7 +16,7 @@ _TAGS = re.compile(r"(?<![a-z])(tags?|labels?|target|tgt|outputs?|out)(?![a-z])|
 
 def _holds_tags(file: Path) -> bool:
     """Unlike a list of the label set, which has the same names."""
-    lines = islice(read_lines(file, on_undecodable=lambda _: None), 20)
+    lines = islice(read_lines(file, errors="replace"), 20)
     return any(is_tag_list(line.replace("\t", " ")) for _, line in lines)
 
 

@@ -38,10 +38,10 @@ def test_format_settles_which(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"text": "京"}\n{"body": "京"}', r'in.txt:2: the object has no "text" key.*--format lines'),
-        ('{"text": "京"}\n{"text": 5}', "in.txt:2: expected a text in quotes, found 5"),
+        ('{"text": "京"}\n{"body": "京"}', "in.txt:2: the object lacks the key of the texts"),
+        ('{"text": "京"}\n{"text": [5]}', "in.txt:2: the text must be a text"),
         ('{"text": "京"}\n{"text": "京', "in.txt:2: not valid JSON"),
-        ('a title\n{"text": "京"}', "in.txt:1: not valid JSON"),
+        ('a title\n{"text": "京"}', "in.txt:1: not valid JSON.*--format lines"),
         (b"\0" * 64, "in.txt:1: is full of NUL bytes"),
     ],
 )
@@ -50,8 +50,11 @@ def test_faults_name_the_line(tmp_path, content, message):
         texts(tmp_path, content)
 
 
-def test_tables_are_not_taken_for_texts_silently(tmp_path, caplog):
-    assert texts(tmp_path, "id,text\n1,北京", "in.csv") == ["id,text", "1,北京"]
-    assert "each whole line is one text" in caplog.text
+def test_a_table_is_known_by_its_name_or_its_header(tmp_path):
+    assert texts(tmp_path, "id,text\n1,北京") == texts(tmp_path, "日期,正文\n周一,北京", "in.CSV") == ["北京"]
+    assert texts(tmp_path, '北京\n"上海,苏州"\n', "in.csv") == ["北京", "上海,苏州"]
+    for content in ("标题,正文\n甲,乙\n", "你好,北京\n上海\n"):
+        with pytest.raises(InputError, match=r"cannot tell which column.*--column.*--format lines"):
+            texts(tmp_path, content, "in.csv")
     with pytest.raises(InputError, match="not a readable xlsx workbook"):
         texts(tmp_path, b"PK\x03\x04", "in.xlsx")

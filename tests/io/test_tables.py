@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.text_columns import Selection
-from hf_lattice.io.texts import iter_records
+from hf_lattice.io.table_output import rewrite_texts
+from hf_lattice.io.texts import Selection, iter_records
 
 ROWS = [
     ["id", "正文", "来源"],
@@ -70,7 +70,7 @@ def test_every_form_of_a_table_gives_its_texts_and_ids(tmp_path, form):
     assert read(tmp_path, SAVED[form], "2") == RECORDS
     assert read(tmp_path, SAVED[form], "正文", ["来源"])[0] == {"来源": "报纸", "text": ROWS[1][1]}
     assert read(tmp_path, SAVED[form], "正文", ["all"]) == read(tmp_path, SAVED[form], "正文", ["ID,来源"])
-    with pytest.raises(InputError, match=r"has no column 'body'; --column takes .*: id, 正文, 来源"):
+    with pytest.raises(InputError, match=r"has no column 'body' for --column; the columns are id, 正文, 来源"):
         read(tmp_path, SAVED[form], "body")
 
 
@@ -120,11 +120,11 @@ def test_sheets(tmp_path):
     [
         ("id,text\n1,苏州\n2,你好,无锡\n", {}, "in.csv:3: expected 2 columns, found 3"),
         ("text,text\n甲,乙\n", {}, "columns 1 and 2 are both called 'text'"),
-        ("id,text\n1,苏州\n", {"keep": ["day"]}, "has no column 'day'; --keep"),
+        ("id,text\n1,苏州\n", {"keep": ["day"]}, "has no column 'day' for --keep"),
         ("id,text\n1,苏州\n", {"sheet": "1"}, "--sheet does not apply"),
         ("id,text\n1,苏州\n", {"format": "lines"}, "do not apply"),
-        ('{"text": "苏州"}\n{"id": 2}\n', {}, "in.csv:2: the object has no 'text' key"),
-        ('{"text": ["苏", "州"]}\n', {}, "in.csv:1: expected a text"),
+        ('{"text": "苏州"}\n{"id": 2}\n', {}, "in.csv:2: the object lacks the key of the texts"),
+        ('{"text": ["苏", "州"]}\n', {}, "in.csv:1: the text must be a text"),
         (SAVED["parquet"][:-20], {}, "not a readable Parquet file"),
         (b"%PDF-1.7", {}, "is a PDF file"),
     ],
@@ -140,3 +140,63 @@ def test_any_csv_that_python_writes_comes_back(tmp_path_factory, texts):
     content = as_csv([["id", "text"], *enumerate(texts)])
     expected = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
     assert read(tmp_path_factory.getbasetemp(), content, "text", encoding="utf-8") == expected
+
+
+def test_a_cell_that_swallows_rows_is_reported(tmp_path, caplog):
+    content = 'id,text\n1,"他说\n2,很好\n3,七寸"\n'
+    assert len(read(tmp_path, content)) == 1 and "span lines which look like rows" in caplog.text
+    assert len(read(tmp_path, content, quoting="none")) == 3
+
+
+def styled_workbook(text):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "day", "text", "total"])
+    book.active.append([7, datetime.datetime(2020, 1, 2), text, "=A2*2" if text == "苏州" else 1.5])
+    book.active["A2"].number_format = "000"
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_a_workbook_is_read_as_it_shows(tmp_path):
+    assert read(tmp_path, styled_workbook("苏州"), keep=["id", "day"]) == [
+        {"id": "007", "day": "2020-01-02", "text": "苏州"}
+    ]
+    with pytest.raises(InputError, match=":2: the cell C2 is a formula with no saved result"):
+        read(tmp_path, styled_workbook("=苏州"))
+
+
+def rewritten(folder, name, content, output, **options):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    rewrite_texts(
+        str(folder / name), lambda texts: (t.replace("锡", "*") for t in texts), str(folder / output), **options
+    )
+    return folder / output
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "columns"),
+    [
+        ("in.txt", "无锡\n\n=1\n", []),
+        ("in.txt", 'id;text;n\n007;"无锡;好";-5\n;;\n008;"两\n行";+86\n', []),
+        ("in.tsv", 'a\tb\tc\n"无锡"好\t无锡\t"\n', ["a", "2"]),
+        ("in.jsonl", '{"id": 1, "m": {"t": "无锡", "n": [1]}}\n{"m": {"t": null}, "late": true}\n', ["m.t"]),
+    ],
+)
+def test_a_file_is_written_back_in_its_shape(tmp_path, name, content, columns):
+    assert rewritten(tmp_path, name, content, f"o{name}", columns=columns).read_text("utf-8") == content.replace(
+        "锡", "*"
+    )
+
+
+def test_a_workbook_is_written_back_with_its_types(tmp_path):
+    row = openpyxl.load_workbook(rewritten(tmp_path, "in", styled_workbook("无锡"), "out.xlsx")).active[2]
+    assert [cell.value for cell in row] == [7, datetime.datetime(2020, 1, 2), "无*", 1.5]
+    assert row[0].number_format == "000"
+
+
+def test_the_name_of_the_output_may_ask_for_another_shape(tmp_path):
+    assert json.loads(rewritten(tmp_path, "in.csv", "id,text\n1,无锡\n", "o.jsonl").read_bytes()) == {
+        "id": "1",
+        "text": "无*",
+    }
+    assert rewritten(tmp_path, "in", '{"text": "=无锡"}', "o.tsv").read_text("utf-8") == "text\n'=无*\n"

@@ -1,5 +1,6 @@
 """What every reader shares: the user's options, the file's name, and counted warnings."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,12 +8,13 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from hf_lattice.corpora.spans import SCHEMES
 from hf_lattice.io.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 Line = tuple[int, str]
-Row = tuple[int, list[str]]
+Row = tuple[int, list[Any]]  # Cells are strings, except from JSON and Parquet.
 T = TypeVar("T")
 
 # Layouts are inferred from this many lines, and every later line is checked against the result.
@@ -22,7 +24,8 @@ MAX_COLUMNS = 1000
 
 CHOICES = {
     "quoting": ("csv", "none"),
-    "scheme": SCHEMES,
+    # "bioes" stands for BMES and BILOU too. "bmes-no-s" spells a one-token entity as a lone B-.
+    "scheme": ("bio", "bioes", "bmes-no-s", "iob1", "io"),
     "span_ends": ("exclusive", "inclusive"),
     "offset_unit": ("code-point", "utf-16"),
     "label_type": ("binary", "class", "graded"),
@@ -89,11 +92,15 @@ class Problem:
 
 @dataclass
 class Reading:
-    """One source being read. Readers fill in `task` and `format` as they learn them."""
+    """One source being read. Readers fill in `task` and `format` as they learn them.
+
+    `keep` names the columns that pairs carry along. With it, a pair may be empty, so that each row keeps its place.
+    """
 
     path: str
     options: ReadOptions
     split: str | None = None
+    keep: Sequence[str] | None = None
     task: str = "ner"
     format: str = ""
     problems: dict[str, Problem] = field(default_factory=dict)
@@ -103,6 +110,10 @@ class Reading:
         problem.count += count
         if line is not None and len(problem.lines) < 3 and line not in problem.lines:
             problem.lines.append(line)
+
+    def warn(self) -> None:
+        for problem in self.problems.values():
+            logger.warning("%s: %s", self.path, problem)
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(cause, self.path, line)
@@ -119,23 +130,18 @@ def peek(items: Iterable[T], count: int = SAMPLE_LINES) -> tuple[list[T], Iterat
     return head, chain(head, rest)
 
 
-def entity_record(text: str, entities: Iterable[tuple[int, int, str]], unknown: Sequence[tuple[int, int]]) -> Record:
-    record = {"text": text, "entities": [{"start": s, "end": e, "label": label} for s, e, label in entities]}
-    return {**record, "unknown": [{"start": start, "end": end} for start, end in unknown]} if unknown else record
+class Cell(str):
+    """What a workbook shows for a number, a date or a formula. `fault` is set if it holds nothing to show."""
+
+    value: object = None
+    number_format = "General"
+    fault: InputError | None = None
 
 
-def filled_width(cells: Sequence[str]) -> int:
-    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def title_length(rows: Sequence[Sequence[str]]) -> int:
-    """How many rows stand above the first that fills two cells."""
-    filled = (sum(bool(cell.strip()) for cell in cells) for cells in rows[: MAX_TITLE_LINES + 1])
-    return next((index for index, count in enumerate(filled) if count > 1), 0)
-
-
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """A typed cell as its writer would have put it in a CSV file."""
+    if isinstance(value, Cell) and value.fault:
+        raise value.fault
     return "" if value is None or value != value else str(value)
 
 
@@ -148,17 +154,3 @@ def shown(value: object) -> str:
     """A value as a message quotes it."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
-
-
-def chosen_columns(headings: Sequence[str] | None, width: int, reading: Reading, line: int | None) -> list[int]:
-    """The positions that --columns names, by heading or by number from 1."""
-    names, places = [fold(heading) for heading in headings or ()], []
-    for column in map(str, reading.options.columns or ()):
-        if column.isdecimal() and 1 <= int(column) <= width:
-            places.append(int(column) - 1)
-        elif fold(column) in names:
-            places.append(names.index(fold(column)))
-        else:
-            there = shown(list(headings)) if headings else f"numbered 1 to {width}"
-            raise reading.error(f"--columns names {column!r}, but the columns are {there}", line)
-    return places

@@ -65,7 +65,7 @@ def test_a_workbook_with_merged_cells(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "text,label\n怎么还款,还\n额度多少,额\n如何还钱,还\n",
+        "text,intent\n怎么还款,还\n额度多少,额\n如何还钱,还\n",
         "意图,语料\n还,怎么还款\n,如何还钱\n额,额度多少\n",
         '{"还": ["怎么还款", "如何还钱"], "额": ["额度多少"]}',
     ],
@@ -113,7 +113,7 @@ def test_columns_and_the_separator_can_be_named(saved):
     [
         ("", "holds no texts"),
         ("甲,乙\n丙,丁\n", ":1: no column of questions .* --columns"),
-        ("问题,答案\n甲,乙\n丙,丁,戊\n", ":3: has 3 cells"),
+        ("问题,答案\n甲,乙\n丙,丁,戊\n", ":3: expected 2 columns, found 3"),
         ("问题,答案\n甲,乙\n,丁\n", ":3: the answer '丁' has no question"),
         ("id,问题,答案\n1,甲,乙\n1,丙,丁\n", ":3: the entry that starts on line 2 has another answer"),
         ("问题,相似问\n,甲\n", ":2: the first row has no question"),
@@ -128,6 +128,73 @@ def test_faults_name_their_line(saved, content, message):
 def test_a_question_with_two_answers_keeps_both(saved, caplog):
     assert [entry.answer for entry in read_faq(saved("faq.csv", "问题,答案\n甲,乙\n甲,丙\n"))] == ["乙", "丙"]
     assert "repeated with another answer" in caplog.text
+
+
+EXPORTS = {
+    "passages.csv": "分段标题（选填）,分段内容（必填）,问题（选填，单元格内一行一个）\n"
+    '账单,见账单,"怎么还款\n如何还钱\n在哪还"\n,前言,\n,见额度页,"额度多少\n能借多少"\n',
+    "open-ended.csv": "q,a,indexes\n怎么还款,见账单,如何还钱,在哪还,见账单\n额度多少,见额度页,能借多少\n",
+    "switched.csv": "标签(必填),问题(必填),相似问题(多个用##分隔),反例问题,机器人回答,是否停用\n"
+    "贷款,怎么还款,如何还钱##在哪还,怎么借,见账单,FALSE\n贷款,旧活动,,,已结束,TRUE\n贷款,额度多少,能借多少,,见额度页,\n",
+    "replies.json": json.dumps(
+        [
+            {"post": texts[0], "similarQuestions": texts[1:], "replies": [{"content": answer}], "enabled": bool(answer)}
+            for texts, answer in [*EXPECTED, (["旧活动"], "")]
+        ]
+    ),
+    "nlu.txt": "version: '3.1'\nnlu:\n- intent: faq/pay\n  examples: |\n    - 怎么[还款](act)\n"
+    '    - 如何[还钱]{"entity": "act"}\n    - 在哪还\n- synonym: 还\n  examples: |\n    - 归还\n'
+    "- intent: faq/limit\n  examples:\n  - text: 额度多少\n  - text: 能借多少\n"
+    "responses:\n  utter_faq/pay:\n  - text: 见账单\n  utter_faq/limit:\n  - text: 见额度页\n",
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_other_products_exports_need_no_flag(saved, name):
+    path = saved(name, EXPORTS[name])
+    assert [entry[1:] for entry in read_faq(path)] == EXPECTED and is_faq(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("qa.txt", "怎么还款\t见账单\n额度多少\t见额度页\n"),
+        ("qa.csv", "index,content\n怎么还款,见账单\n额度多少,见额度页\n"),
+        ("qa.yml", "conversations:\n- [怎么还款, 见账单]\n- [额度多少, 见额度页]\n"),
+        ("qa.yaml", "- question: 怎么还款\n  answer: 见账单\n- question: 额度多少\n  answer: 见额度页\n"),
+    ],
+)
+def test_questions_beside_their_answers(saved, name, content):
+    assert [entry[1:] for entry in read_faq(saved(name, content))] == [(t[:1], answer) for t, answer in EXPECTED]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("faq.yml", "pipeline:\n- name: x\n", "is YAML, but not"),
+        ("faq.yml", "nlu:\n- intent: [\n", "is not valid YAML"),
+        ("faq", "<?xml version='1.0'?>\n<faq>怎么还款</faq>\n", "is XML or HTML.*--format lines"),
+        ("faq.txt", "## 怎么还款\n见账单\n", "is Markdown"),
+        ("faq.txt", "问：怎么还款\n答：见账单\n", "is a list of marked questions"),
+        ("faq.txt", "怎么还款\t如何还钱\n额度多少\t能借多少\n", "--columns question=1"),
+        ("faq.txt", "怎么还款\trepay\n额度多少\tlimit\n", "--columns question=1"),
+        ("faq.csv", "text,label\n很好,正\n太差,负\n不错,正\n", "--columns intent=label .* or --columns intent= "),
+        ("faq.csv", "id,问题\n1,甲\n2,乙\n1,丙\n", ":4: has the id of line 2.*--columns id=id"),
+    ],
+)
+def test_what_could_be_misread_is_refused(saved, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read_faq(saved(name, content))
+
+
+def test_a_serial_number_that_starts_again_joins_nothing(saved):
+    entries = read_faq(saved("faq.csv", "分类,序号,问题\n借,1,甲\n还,1,乙\n还,2,丙\n"))
+    assert entries == [(None, (text,), None) for text in "甲乙丙"]
+
+
+@pytest.mark.parametrize("content", ["甲\n\n\n乙\n", "text,note\n甲,好\n,\n\n乙,好\n"])
+def test_single_rows_are_numbered_by_their_places(saved, content):
+    assert [entry.id for entry in read_faq(saved("texts", content), grouped=False, columns="1")] == [0, 3]
 
 
 CELLS = st.text('还款a,"; ', max_size=5).map(lambda text: f"问{text}吗")

@@ -1,1 +1,0 @@
-"""Writers of tagged texts: one module for each format, listed in `formats`."""

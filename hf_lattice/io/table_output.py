@@ -1,0 +1,154 @@
+"""Rows as CSV, TSV or xlsx, and a file written back in its own shape with its texts changed."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, tee
+from typing import Any, TextIO
+
+from hf_lattice.io.delimited import NO_DELIMITER
+from hf_lattice.io.output import json_line, open_output
+from hf_lattice.io.reading import Record, Row, peek
+from hf_lattice.io.tables import ABSENT, Table, inner_key, suffix
+from hf_lattice.io.texts import as_json, open_texts
+from hf_lattice.io.workbooks import write_workbook
+
+logger = logging.getLogger(__name__)
+
+TABLE_FORMATS = ("csv", "tsv", "xlsx")
+SURROGATE = re.compile("[\ud800-\udfff]")
+# What OWASP lists as starting a spreadsheet formula. Such a cell is written with an apostrophe in front, and so is one
+# that is already guarded, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"'*(\s*[-=+@－＝＋＠]|[\t\r\n])")
+
+
+def unguarded(cell: str) -> str:
+    """A cell of CSV that `write_rows` wrote, without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def encodable(text: str, notes: Counter[str]) -> str:
+    replaced, count = SURROGATE.subn("\ufffd", text)
+    notes["lone surrogates, such as half an emoji, each written as U+FFFD"] += count
+    return replaced if count else text
+
+
+def _cell(value: Any, notes: Counter[str], guard: bool) -> Any:
+    if isinstance(value, list | dict):
+        value = json_line(value).removesuffix("\n")
+    if guard and isinstance(value, str) and _FORMULA.match(value):
+        notes["cells that start like a formula, written with ' in front (offsets do not count it)"] += 1
+        value = f"'{value}"
+    return encodable(value, notes) if isinstance(value, str) else value
+
+
+def write_rows(rows: Iterable[Iterable[Any]], file: TextIO, to: str, notes: Counter[str], *, named: bool) -> None:
+    """No cell becomes a formula. A `named` CSV file starts with a byte order mark, or Excel would garble Chinese."""
+    cells = ([_cell(value, notes, guard=to != "xlsx") for value in row] for row in rows)
+    if to == "xlsx":
+        if not named:
+            raise ValueError("a workbook needs a file; give --output NAME.xlsx")
+        write_workbook(cells, file.buffer)
+    elif to == "tsv":
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerows(cells)
+    else:
+        file.write("\ufeff" if named else "")
+        # Every text is quoted, since a spreadsheet may also split at a bare tab or semicolon.
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
+
+
+def record_rows(records: Iterable[Record], notes: Counter[str]) -> Iterator[list[Any]]:
+    """A header of the first records' keys, and then a row for each record."""
+    sample, records = peek(records)
+    header = dict.fromkeys(chain.from_iterable(sample))
+    yield from [list(header)] if header else ()
+    for record in records:
+        notes.update(
+            f"values of {key}, left out as the first rows have no such column" for key in record.keys() - header
+        )
+        yield [record.get(key) for key in header]
+
+
+def rewrite_texts(
+    path: str,
+    change: Callable[[Iterator[str]], Iterable[str]],
+    output: str | None = None,
+    *,
+    columns: Sequence[str] = (),
+    overwrite: bool = False,
+    **options: Any,
+) -> int:
+    """Writes a file again with its texts changed and its other columns untouched, and returns the number of rows.
+
+    The format is the input's, unless the output's name ends in .csv, .tsv, .xlsx or .jsonl. JSON and Parquet become
+    JSON Lines. A title above the table and a workbook's other sheets are not copied.
+
+    Args:
+        change: Gives one text for each of a stream, in order. It gets a row's `columns` one after another.
+        columns: Those of the texts, as for --column. By default the one that `iter_records` reads.
+        options: As for `iter_records`.
+    """
+    with open_output(output, overwrite=overwrite, sources=[path]) as file:
+        table, places = open_texts(path, columns, **options)
+        places, named, notes, count = list(dict.fromkeys(places)), output not in (None, "-"), Counter[str](), 0
+
+        def changed() -> Iterator[list[Any]]:
+            nonlocal count
+            read, kept = tee(table.rows(blanks=True))
+            texts = iter(change(table.text(row[place], "text", line) for line, row in read for place in places))
+            for count, (line, cells) in enumerate(kept, 1):  # noqa: B007
+                yield _with_texts((line, cells), {place: next(texts) for place in places}, table)
+
+        own = {"text": "delimited", "xlsx": "xlsx" if named else "csv", "lines": "lines"}.get(table.kind, "jsonl")
+        to = suffix(output)[1:] if suffix(output)[1:] in (*TABLE_FORMATS, "jsonl") else own
+        if own == "delimited" and (suffix(output) == suffix(path) or to == own):
+            file.write("\ufeff" if suffix(output) == ".csv" else "")
+            _write_as_read(chain([table.header] if table.header else [], changed()), file, table, notes)
+        elif to == "lines":
+            file.writelines(encodable(text, notes) + "\n" for (text,) in changed())
+        elif to == "jsonl":
+            file.writelines(json_line(_as_object(cells, table, columns)) for cells in changed())
+        elif own == "jsonl":
+            records = (_as_object(cells, table, columns) for cells in changed())
+            write_rows(record_rows(records, notes), file, to, notes, named=named)
+        else:
+            write_rows(chain([table.header] if table.header else [], changed()), file, to, notes, named=named)
+    table.reading.warn()
+    for note, times in (+notes).items():
+        logger.warning("%s: %s: %d", output or "standard output", note, times)
+    return count
+
+
+def _with_texts(row: Row, texts: dict[int, str], table: Table) -> list[Any]:
+    """A cell whose text stays the same keeps its type."""
+    line, cells = row
+    if all(cells[place] is ABSENT for place in texts):
+        raise table.reading.error(f"the object lacks the key of the texts; {table.describe()}", line)
+    changed = {place: text for place, text in texts.items() if text != table.text(cells[place], "text", line)}
+    return [changed.get(place, cell) for place, cell in enumerate(cells)]
+
+
+def _write_as_read(rows: Iterable[list[str]], file: TextIO, table: Table, notes: Counter[str]) -> None:
+    options = table.reading.options
+    delimiter = "," if options.delimiter in (None, NO_DELIMITER) else str(options.delimiter)
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    for row in rows:
+        cells = [encodable(cell, notes) for cell in row]
+        if options.quoting == "none":
+            file.write(delimiter.join(cells) + "\n")
+        else:
+            writer.writerow(cells)
+
+
+def _as_object(cells: list[Any], table: Table, columns: Sequence[str]) -> Record:
+    header = table.header or ["text"] * (table.width == 1) + [""] * table.width
+    value: Record = {}
+    for number, (heading, cell) in enumerate(zip(header, cells, strict=False), 1):
+        if cell is not ABSENT:
+            value[heading if heading and heading not in value else str(number)] = as_json(cell)
+    for name in columns:
+        if name in value and (inner := inner_key(value, name)):
+            inner[0][inner[1]] = value.pop(name)
+    return value
