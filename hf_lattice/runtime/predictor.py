@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.models.text_encoder import Words
+from hf_lattice.models.text_encoder import TextEncoder, Words
 from hf_lattice.runtime import onnx_backend
 from hf_lattice.runtime.backend import Backend, default_threads
 from hf_lattice.runtime.locating import ModelFiles, ModelName, locate
@@ -76,7 +76,7 @@ class Predictor:
         if isinstance(words, str | os.PathLike):
             from hf_lattice.runtime.word_files import add_word_file
 
-            add_word_file(self._backend.encoder, words)
+            add_word_file(self.encoder, words)
         elif words is not None:
             self.add_words(words)
 
@@ -90,6 +90,11 @@ class Predictor:
                     encoder.add_words(self._pickled_words)
                     self._opened = replace(shared, encoder=encoder)
         return self._opened
+
+    @property
+    def encoder(self) -> TextEncoder:
+        """Its lexicon and added words."""
+        return self._backend.encoder
 
     @property
     def device(self) -> str:
@@ -113,4 +118,4 @@ class Predictor:
 
     def add_words(self, words: Words, label: str | None = None) -> int:
         """Adds words to the lattice, with or without entity labels. See `TextEncoder.add_words`."""
-        return self._backend.encoder.add_words(words, label)
+        return self.encoder.add_words(words, label)
