@@ -30,7 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recipe", metavar="NAME|FILE", help="such as weibo, msra, lcqmc or gmn-small; or a YAML file")
     add("--encoder", metavar="NAME", help="a BERT-like model in place of the small encoder")
     add("--lexicon", metavar="FILE", help="a word list, a vector file or a built lexicon, added to the start's words")
-    add("--from", dest="checkpoint", metavar="START", help="base (the default), starter, none, or a checkpoint")
+    add(
+        "--from",
+        dest="checkpoint",
+        metavar="START",
+        help="base, starter, starter-matcher, none, or a checkpoint (ner: base; match: starter-matcher)",
+    )
+    add("--drop-old-labels", action="store_true", help="forget the start's entity types that the corpus lacks")
     add("--label-map", **several, metavar="OLD=NEW", help="rename labels, as in name=PER; name=O drops an entity type")
     add("--match-label", metavar="LABEL", help="which of two named labels means that the texts match")
     add("--separator", help="what separates the similar questions in one cell of a FAQ")

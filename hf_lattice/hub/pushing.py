@@ -4,8 +4,7 @@ import json
 import logging
 import re
 import shlex
-from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from transformers.dynamic_module_utils import get_relative_import_files
@@ -18,13 +17,16 @@ logger = logging.getLogger(__name__)
 
 _REQUIRED = ("config.json", "tokenizer.json", "tokenizer_config.json", "lexicon.safetensors")
 _WEIGHTS = ("model*.safetensors", "*.onnx")
-_OF_ONE_MODEL = (*_WEIGHTS, "model.safetensors.index.json", "*.onnx.data", "added_words.json", "metrics.json")
+_OF_ONE_MODEL = (
+    *(*_WEIGHTS, "model.safetensors.index.json", "*.onnx.data", "added_words.json", "metrics.json"),
+    *("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json", "1_Dense/*"),
+)
 _CODE = ("configuration_*.py", "modeling_*.py", "tokenization_*.py", "pipeline_*.py")
 
 
 def belongs_to_a_model(name: str) -> bool:
-    """Whether a file of this name holds weights, words or scores, and so must go when its model is replaced."""
-    return "/" not in name and any(fnmatch(name, pattern) for pattern in (*_OF_ONE_MODEL, "pytorch_model*.bin"))
+    """Whether the file at this relative path holds weights, words or scores, and so goes when its model is replaced."""
+    return any(PurePosixPath("/", name).match(f"/{pattern}") for pattern in (*_OF_ONE_MODEL, "pytorch_model*.bin"))
 
 
 class Repo:
@@ -52,7 +54,7 @@ class Repo:
 
     def push(self, folder: Path) -> None:
         """Uploads the model's own files and removes those of the model before it, in one commit."""
-        files = {file.name: self._content(file) for file in checkpoint_files(folder)}
+        files = {file.relative_to(folder).as_posix(): self._content(file) for file in checkpoint_files(folder)}
         if others := sorted(entry.name for entry in folder.iterdir() if entry.name not in files and entry.is_file()):
             logger.info("Not part of the checkpoint, so not pushed: %s", ", ".join(others))
         try:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.configuration_gmn import GMNConfig
+    from hf_lattice.models.configuration_lattice import LatticeConfig
     from hf_lattice.models.infer_pairs import Verdict
     from hf_lattice.models.modeling_gmn import GMNModel
     from hf_lattice.models.pipeline_gmn import GMNPipeline
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from hf_lattice.tasks.preprocessors import Example
 
 logger = logging.getLogger(__name__)
+
+_ADJUSTABLE = ("dropout", "threshold", "search_weight", "max_length", "symmetric", "match_label", "conflict_rules")
 
 
 class Match(Task["GMNConfig"]):
@@ -105,17 +108,20 @@ class Match(Task["GMNConfig"]):
             **dict.fromkeys(("encoder_config", "encoder_layers", "encoder_heads", "local_context")),
         }
 
+    def fixed_by(self, start: LatticeConfig) -> dict[str, Any]:
+        if start.model_type != self.model_type:
+            return super().fixed_by(start)
+        return {name: value for name, value in vars(start).items() if not name.endswith(_ADJUSTABLE)}
+
     def unsupported(self, config: GMNConfig) -> dict[str, str]:
         return {"label_smoothing_factor": "the labels are graded"} if config.kind == "regression" else {}
 
     def named_axes(self, config: GMNConfig) -> dict[str, Axes]:
         labels = self.labels(config)
         outputs = [tuple(labels)] if config.kind == "binary" else [(config.kind, label) for label in labels]
-        return {
-            f"{layer}.{part}": {0: outputs}
-            for layer in ("classifier.2", "cls_classifier")
-            for part in ("weight", "bias")
-        }
+        layers = ("classifier.2", "cls_classifier", "cosine_score")
+        rows: dict[str, Axes] = {f"{layer}.{part}": {0: outputs} for layer in layers for part in ("weight", "bias")}
+        return rows | {"conflict_score.weight": {1: outputs}}
 
     def examples(self, config: GMNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
         from hf_lattice.tasks.preprocessors import PairPreprocessor

@@ -96,6 +96,10 @@ class Task(ABC, Generic[Config]):
     def fixed_by_base(self, base: CGNConfig) -> dict[str, Any]:
         """The config's fields that a start from this base decides. Those that are None must not be set."""
 
+    def fixed_by(self, start: LatticeConfig) -> dict[str, Any]:
+        """The same for any model that a run starts from by default."""
+        return self.fixed_by_base(start)
+
     @abstractmethod
     def unsupported(self, config: Config) -> dict[str, str]:
         """The training arguments that this model cannot take, each with the reason."""

@@ -54,13 +54,13 @@ def config_of(files: ModelFiles) -> LatticeConfig:
     return config
 
 
-def mismatch(task: str, recipe: Recipe, base: LatticeConfig | None) -> str | None:
-    """The first setting that rules a start out, if any. Only a base, whose config is given, fixes the sizes."""
+def mismatch(task: str, recipe: Recipe, start: LatticeConfig | None) -> str | None:
+    """The first setting that rules a start out, if any. The sizes are checked only if its config is given."""
     if recipe.encoder is not None:
         return "another encoder"
-    if base is None:
+    if start is None:
         return None
     if name := next((name for name, value in recipe.tokenizer.items() if value), None):
         return f"tokenizer.{name}"
-    fixed = get_task(task).fixed_by_base(base)
+    fixed = get_task(task).fixed_by(start)
     return next((f"{name}={value}" for name, value in recipe.model.items() if fixed.get(name, value) != value), None)

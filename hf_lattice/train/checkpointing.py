@@ -162,9 +162,10 @@ class OutputFolder:
             tokenizer.save_pretrained(staging)
             for name, text in texts.items():
                 (staging / name).write_text(text, "utf-8")
-            written = os.listdir(staging)
-        for name in filter(belongs_to_a_model, set(os.listdir(self.path)).difference(written)):
-            (self.path / name).unlink()
+            written = {file.relative_to(staging) for file in staging.rglob("*")}
+        for file in {file.relative_to(self.path) for file in self.path.rglob("*")} - written:
+            if belongs_to_a_model(file.as_posix()):
+                (self.path / file).unlink()
         # The identity goes last, so that a kill in here leaves a run that can be repeated.
         self._clear()
         (self.work / _IDENTITY).unlink()

@@ -8,7 +8,7 @@ from hf_lattice.io.errors import InputError
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.train.arguments import LatticeTrainingArguments
 
-_PRETRAINED_MODULES = ("embeddings", "words", "compose", "word_input", "encoder")
+_PRETRAINED_MODULES = ("embeddings", "words", "compose", "word_input", "encoder", "sentence_pooling")
 
 
 def build_optimizer(

@@ -11,7 +11,7 @@ from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
-from hf_lattice.runtime.locating import BASE, ModelFiles
+from hf_lattice.runtime.locating import BASE, STARTER_MATCHER, ModelFiles
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.base import can_be_base, config_of, mismatch
 from hf_lattice.train.flags import DistillationSettings, checked_settings
@@ -47,6 +47,7 @@ class Job:
     overrides: Recipe = field(default_factory=Recipe)
     lexicon: str | None = None
     checkpoint: str | None = None
+    drop_old_labels: bool = False
     teacher: str | None = None
     extra_text: Sequence[str] = ()
     push_to_hub: str | None = None
@@ -108,19 +109,23 @@ def make_plan(job: Job) -> Plan:
 
 
 def _choose_start(job: Job, recipe: Recipe) -> Start | None:
-    """`--from`, or else the recipe's start, or else the base. Only `--from` holds against settings that do not fit."""
-    name, reason = job.checkpoint or recipe.start or BASE, None
-    if name != NONE or (job.checkpoint and Path(NONE, locating.CONFIG_FILE).exists()):
-        if job.checkpoint and job.overrides.encoder:
-            raise InputError("--from keeps the checkpoint's encoder, so it cannot go with --encoder")
-        # A folder that happens to be called `base` is taken only when `--from` names it.
-        files = ModelFiles(locating.BUNDLED / BASE if name == BASE and not job.checkpoint else name)
+    """`--from`, which holds against settings that do not fit; or else the recipe's start or a default that fits."""
+    named, why = job.checkpoint or recipe.start, ""
+    names = [named] if named else [STARTER_MATCHER, BASE] if job.task == "match" else [BASE]
+    if named == NONE and not (job.checkpoint and Path(NONE, locating.CONFIG_FILE).exists()):
+        names = []
+    elif job.checkpoint and job.overrides.encoder:
+        raise InputError("--from keeps the checkpoint's encoder, so it cannot go with --encoder")
+    requested = Recipe() if job.checkpoint else job.overrides if named else recipe
+    for name in names:
+        # A folder that happens to have a bundled model's name is taken only when `--from` names it.
+        is_default = name in (BASE, STARTER_MATCHER) and not job.checkpoint
+        files = ModelFiles(locating.BUNDLED / name if is_default else name)
         start = Start(name, files.name, config_of(files), _is_base(files, job.task))
-        requested = Recipe() if job.checkpoint else job.overrides if recipe.start else recipe
-        if not (reason := mismatch(job.task, requested, start.config if start.is_base else None)):
-            logger.info("Starting from %s", "the pretrained base" if name == BASE else name)
+        if not (reason := mismatch(job.task, requested, start.config if start.is_base or not named else None)):
+            logger.info("Starting from %s%s", "the pretrained base" if name == BASE else name, why)
             return start
-    why = f", since {reason} does not fit `--from {name}`" if reason else ""
+        why = f", since {reason} does not fit `--from {name}`"
     logger.info("Starting from %s%s", recipe.encoder or "random weights", why)
     return None
 
@@ -140,6 +145,8 @@ def _defaults(job: Job, recipe: Recipe, requested: Mapping[str, Any], start: Sta
         defaults = default_recipe(job.task, "encoder" if recipe.encoder else "small")
     elif start.is_base:
         defaults = default_recipe(job.task, "base")
+    elif Path(start.location) == locating.BUNDLED / STARTER_MATCHER:
+        defaults = default_recipe(job.task, "starter")
     else:  # A checkpoint brings its own config.
         kind = "encoder" if start.config.encoder_config else "base" if start.config.shared_word_vectors else "small"
         defaults = replace(default_recipe(job.task, kind), model={})

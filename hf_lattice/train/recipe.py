@@ -86,7 +86,7 @@ def parse_settings(settings: list[str]) -> Recipe:
 
 
 def default_recipe(task: str, kind: str) -> Recipe:
-    """`kind` is "small", "encoder", "base" or "teacher"."""
+    """`kind` is "small", "encoder", "base", "teacher" or, for match, "starter"."""
     return read_recipe(str(RECIPES / "defaults" / f"{task}-{kind}.yaml"))
 
 

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,10 @@ from hf_lattice.hub.privacy import public_name
 from hf_lattice.hub.pushing import Repo
 from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.building import build_lexicon, load_lexicon
+from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import Lexicon
-from hf_lattice.runtime.checkpoints import load_checkpoint
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train.arguments import training_arguments
@@ -28,6 +29,8 @@ from hf_lattice.train.faq_tuning import tune_search
 from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
 from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity, sample
+from hf_lattice.train.recipe import Recipe
+from hf_lattice.train.rehearsal import Rehearsal
 from hf_lattice.train.setup import ModelAndTokenizer, new_model
 from hf_lattice.train.splits import limit_splits, load_splits
 from hf_lattice.train.trainer import LatticeTrainer
@@ -66,7 +69,7 @@ class _Run:
     """Making one reads and checks every input and builds the model, so that a mistake costs no training."""
 
     def __init__(self, plan: Plan, folder: OutputFolder) -> None:
-        self.plan, self.folder, self.task = plan, folder, get_task(plan.job.task)
+        self.plan, self.folder, self.task, start = plan, folder, get_task(plan.job.task), plan.start
         self.args = args = training_arguments(plan.recipe.training, str(folder.work), has_bert=plan.has_bert)
         if not plan.job.push_to_hub and (args.hub_private_repo is not None or args.hub_revision):
             raise InputError("--public, --hub-private-repo and --hub-revision need --push-to-hub REPO")
@@ -74,14 +77,20 @@ class _Run:
         self.faq = load_faq(plan.job, args.dev_share)
         whole = self.faq.splits if self.faq else load_splits(plan.job, args.dev_share)
         self.splits = limit_splits(whole, {"train": args.train_limit, "dev": args.dev_limit})
-        self.gold, self.dev = self.splits["train"].records, self.splits["dev"].records if "dev" in whole else []
+        self.gold: Records = self.splits["train"].records
         self.held_out = HeldOut(whole | {"train": self.splits["train"]})
         self.distillation = Distillation(plan, self.gold, self.held_out) if plan.job.teacher else None
 
-        self.model, self.tokenizer = self._build()
+        old = load_checkpoint(start.location, None if start.is_base else self.task.name) if start else None
+        self.rehearsal = self._rehearsal(*old) if old else None
+        self.model, self.tokenizer = self._build(old)
         self._check()
         self.negatives = self._negatives()
         self.inputs = describe_inputs(plan, self.splits, self.model.config, self.tokenizer.lexicon)
+        scored = self.rehearsal.scored if self.rehearsal else list
+        self.dev, self.test = (scored(self.splits[name].records) if name in whole else [] for name in ("dev", "test"))
+        if self.rehearsal:
+            self.inputs["rehearsal"] = {"labels": self.rehearsal.kept, "sentences": len(self.rehearsal.general)}
         if self.negatives:
             self.inputs["added_negatives"] = len(self.negatives)
         if self.distillation:
@@ -94,6 +103,7 @@ class _Run:
         if self.distillation is None:
             return self._fit(settings, self.gold)
         mix = self.distillation.mix(self.model.config, self.args)
+        mix = [*self.rehearsal.mark(mix), *self.rehearsal.general] if self.rehearsal else mix
         if not self.plan.distillation.gold_epochs:
             return self._fit(settings, mix)
         trainer, on_dev = self._fit(settings, mix, "mix")
@@ -116,9 +126,8 @@ class _Run:
             labels = task.match_labels(config, self.dev)
             if labels and (search := tune_search(trainer.pipe, self.faq, self.dev, labels[0])):
                 metrics["search"] = search
-        if "test" in self.splits:
-            test = self.splits["test"].records
-            metrics["test"] = task.score(config, test, task.predict(trainer.pipe, test))
+        if self.test:
+            metrics["test"] = task.score(config, self.test, task.predict(trainer.pipe, self.test))
         return metrics
 
     def _lexicon(self) -> Lexicon | None:
@@ -129,14 +138,25 @@ class _Run:
         device = {"use_cpu": self.args.use_cpu, "encoder_bf16": recipe.training.get("bf16") is not False}
         return build_lexicon(**{"encoding": encoding, **device, **recipe.lexicon}) if recipe.lexicon else None
 
-    def _build(self) -> ModelAndTokenizer:
+    def _rehearsal(self, model: LatticePreTrainedModel, tokenizer: LatticeTokenizer) -> Rehearsal | None:
+        if self.task.name != "ner" or self.plan.job.drop_old_labels or (self.plan.start and self.plan.start.is_base):
+            return None
+        if set(self.task.labels(model.config)) <= set(self.task.labels_in(self.gold)):
+            return None
+        rehearsal = Rehearsal(make_pipeline(model, tokenizer, self.args.device), self.gold, self.held_out.allows)
+        self.gold = [*rehearsal.mark(self.gold), *rehearsal.general]
+        return rehearsal
+
+    def _build(self, old: ModelAndTokenizer | None) -> ModelAndTokenizer:
         name, recipe, start = self.task.name, self.plan.recipe, self.plan.start
         with self.args.main_process_first(desc="building the lexicon"):
             lexicon = self._lexicon()
-        old = load_checkpoint(start.location, None if start.is_base else name) if start else None
         set_seed(self.args.seed)
         texts = self.distillation.texts() if self.distillation else ()
-        if start and old:
+        if old and self.rehearsal:
+            recipe = recipe.over(Recipe(model=self.rehearsal.settings))
+            return adapt(name, *old, recipe, lexicon, self.gold, texts, kept=self.rehearsal.kept)
+        if old and start:
             return adapt(name, *old, recipe, lexicon, self.gold, texts, start.is_base)
         return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
 
@@ -163,7 +183,7 @@ class _Run:
 
     def _fit(self, settings: Mapping[str, Any], records: Records, stage: str = "") -> tuple[LatticeTrainer, list[Any]]:
         args = training_arguments(settings, str(self.folder.work), has_bert=self.plan.has_bert)
-        records, pretrained = list(chain(records, self.negatives)), self.plan.start is not None
+        records, pretrained = [*records, *self.negatives], self.plan.start is not None
         trainer = LatticeTrainer(
             self.model, self.tokenizer, args, records, self.dev, self.folder, stage=stage, pretrained=pretrained
         )

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _TABLES = ("words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
 _NOT_INHERITED = (
-    *("threshold", "search_threshold", "search_weight", "pretraining_only", "entity_bias"),
+    *("threshold", "search_threshold", "dedupe_threshold", "search_weight", "pretraining_only", "entity_bias"),
     *("dtype", "architectures", "label2id", "transformers_version", "format_version"),
 )
 _BASE_HEAD = ("fusion.", "crf.", "spans.")
@@ -39,11 +39,13 @@ def adapt(
     records: Records,
     texts: Iterable[str] = (),
     as_base: bool = False,
+    kept: Sequence[str] = (),
 ) -> ModelAndTokenizer:
-    """`transfer` to the records' labels, and to their characters and those of `texts`."""
+    """`transfer` to the records' labels and the `kept` ones, and to their characters and those of `texts`."""
     own = get_task(task)
     texts, recipe = chain(own.texts(records), texts), recipe.over(Recipe(model=own.corpus_settings(records)))
-    return transfer(task, old, old_tokenizer, recipe, lexicon, own.labels_in(records), texts, as_base=as_base)
+    labels = sorted({*own.labels_in(records), *kept})
+    return transfer(task, old, old_tokenizer, recipe, lexicon, labels, texts, as_base=as_base)
 
 
 def transfer(
@@ -77,7 +79,7 @@ def transfer(
     model, tokenizer = assemble(task, settings, lexicon, vocab, tokenizer_settings)
     tokenizer.add_words(old_tokenizer.added_words)
 
-    before, fresh = old.state_dict(), []
+    before, fresh = {name: weight.cpu() for name, weight in old.state_dict().items()}, []
     old_axes, axes = _named_axes(old.config, old_tokenizer.lexicon), _named_axes(model.config, lexicon)
     embeddings = model.get_input_embeddings().weight
     for name, target in model.state_dict().items():
@@ -131,7 +133,7 @@ def stored_lexicon(model: LatticePreTrainedModel, lexicon: Lexicon) -> Lexicon:
     """A tokenizer's lexicon, with the vectors that its model holds."""
     lexicon, words = lexicon.without_vectors(), model.words
     if words is not None and words.has_vectors:
-        lexicon.vectors = words.vectors[FIRST_WORD_ID:].numpy()
+        lexicon.vectors = words.vectors[FIRST_WORD_ID:].cpu().numpy()
         if words.vector_rows is not None:
-            lexicon.vector_rows = (words.vector_rows[FIRST_WORD_ID:] - FIRST_WORD_ID).clamp(min=-1).numpy()
+            lexicon.vector_rows = (words.vector_rows[FIRST_WORD_ID:] - FIRST_WORD_ID).clamp(min=-1).cpu().numpy()
     return lexicon

@@ -1,5 +1,6 @@
 # GMN from the base, for a corpus the size of LCQMC, on which two epochs do not overfit.
 task: match
+start: base
 description: The recipe is made for LCQMC (Liu et al., 2018), which is for research only.
 model:
   dropout: 0.05

@@ -110,6 +110,13 @@ def test_a_new_repo_is_private_unless_it_is_to_be_public(hub, api, place, finish
     assert api.model_info("tester/pushed").private == api.model_info("tester/trained").private == (not flags)
 
 
+def test_a_matchers_reranker_files_are_pushed_and_go_with_it(hub, place, finished):
+    place.train("match", *SHORT, "--push-to-hub", "tiny")
+    assert {"modules.json", "1_Dense/config.json", "1_Dense/model.safetensors"} <= hub.files("tester/tiny").keys()
+    assert main(["push", str(finished), "tiny"]) == 0
+    assert not [name for name in hub.files("tester/tiny") if "/" in name or name == "modules.json"]
+
+
 def test_an_export_and_a_checkpoint_replace_each_other(hub, api, finished, tmp_path):
     assert main(["export", "--model", str(finished), "--output", str(tmp_path / "export")]) == 0
     api.upload_file(path_or_fileobj=b"mine", path_in_repo="notes.txt", repo_id=api.create_repo("tiny").repo_id)

@@ -14,7 +14,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe, read_recipe, recipe_names
 from tests.search.conftest import table  # noqa: F401
-from tests.tiny import sentence, tiny_cgn
+from tests.tiny import PAIRS, sentence, tiny_cgn, tiny_gmn
 
 SHARED = ("embeddings.", "encoder.", "words.", "compose.", "word_input.")
 
@@ -25,6 +25,8 @@ def bundled(tmp_path_factory):
     for name, settings in (("base", {"types": ["X"], "pretraining_only": True}), ("starter", {})):
         for part in tiny_cgn(embedding_dropout=0.01, **settings):
             part.save_pretrained(folder / name)
+    for part in tiny_gmn(encoder_type="bilstm", sentence_size=8, conflict_rules=True):
+        part.save_pretrained(folder / "starter-matcher")
     return folder
 
 
@@ -51,13 +53,23 @@ def still(place, task, *flags):
 
 
 @pytest.mark.parametrize("task", ["ner", "match"])
-def test_both_tasks_start_from_the_base_by_default(place, base, task, capsys):
-    model = still(place, task)
+def test_both_tasks_start_from_the_base(place, base, task, capsys):
+    model = still(place, task, *["--from=base"] * (task == "match"))
     assert_kept(model.state_dict(), base)
     said = capsys.readouterr().err
     assert "Starting from the pretrained base" in said and "afresh" not in said
     assert "It started from hf_lattice's base" in (place.folder / "out" / "README.md").read_text("utf-8")
     assert not getattr(model.config, "pretraining_only", False)
+
+
+@pytest.mark.parametrize("labels", [[1, 0, 1, 0], ["甲", "乙", "丙", "乙"], [4.5, 0.5, 3.5, 0.0]])
+def test_a_matcher_starts_from_the_starter_and_keeps_its_head_for_matches(place, base, bundled, labels, capsys):
+    place.corpus("match", [pair | {"label": label} for pair, label in zip(PAIRS, labels, strict=True)])
+    before, after = load_checkpoint(bundled / "starter-matcher")[0].state_dict(), still(place, "match").state_dict()
+    assert_kept(after, before, (*SHARED, "steps.", "sentence_pooling."))
+    assert "afresh" not in capsys.readouterr().err
+    for name in ("classifier.2.weight", "conflict_score.weight"):
+        assert torch.equal(after[name], before[name]) == (labels[0] == 1), name
 
 
 @pytest.mark.usefixtures("table")
@@ -98,7 +110,7 @@ def test_a_base_in_a_folder_gives_neither_its_head_nor_its_dropout(place, base, 
 
 def test_labels_are_mapped_onto_the_starters(place, base, bundled, capsys):
     place.corpus("ner", [sentence("张三在北京工作", ("张三", "name"), ("北京", "address"), ("工作", "job"))] * 2)
-    model = still(place, "ner", "--from", "starter", "--label-map", "name=PER", "job=O")
+    model = still(place, "ner", "--from", "starter", "--drop-old-labels", "--label-map", "name=PER", "job=O")
     assert model.config.entity_types == ["PER", "address"]
     assert torch.equal(model.fusion.emit.weight[:5], load_checkpoint(bundled / "starter")[0].fusion.emit.weight[:5])
     capsys.readouterr()
@@ -118,6 +130,8 @@ def test_labels_are_mapped_onto_the_starters(place, base, bundled, capsys):
         ("match", {"overrides": Recipe(encoder="a/bert")}, "a/bert, since another encoder does not fit"),
         ("match", {"overrides": Recipe(model={"encoder_layers": 3})}, "since encoder_layers=3 does not fit"),
         ("ner", {"overrides": Recipe(model={"hidden_size": 16, "hidden_dropout": 0.4})}, "the pretrained base"),
+        ("match", {"overrides": Recipe(model={"graph_layers": 1})}, "the pretrained base, since graph_layers=1 does"),
+        ("match", {"overrides": Recipe(model={"dropout": 0.3, "max_length": 32})}, "from starter-matcher"),
         ("ner", {"checkpoint": "base", "lexicon": "words.txt"}, "the pretrained base"),
     ],
 )
@@ -125,7 +139,7 @@ def test_a_run_says_what_it_starts_from(base, caplog, task, flags, said):
     job = Job(task, "out", **flags)
     with caplog.at_level("INFO"):
         chosen = make_plan(job).start
-    assert said in caplog.text and (chosen is not None) == (said == "the pretrained base")
+    assert said in caplog.text and (chosen is not None) == said.startswith(("the pretrained base", "from starter"))
 
 
 def test_a_folder_called_base_is_not_the_default(base, tmp_path, monkeypatch):

@@ -86,7 +86,8 @@ def test_new_vectors_are_mapped_into_the_old_space_if_enough_words_are_shared(sh
 def test_the_command_fine_tunes_on_other_labels(place):
     place.train("ner", output="base")
     place.corpus("ner", OTHER * 4)
-    metrics = place.train("ner", "--from", place.folder / "base", "--epochs", 10, *no_dropout("ner"), lexicon=False)
+    flags = ["--from", place.folder / "base", "--drop-old-labels", "--epochs", 10]
+    metrics = place.train("ner", *flags, *no_dropout("ner"), lexicon=False)
     assert metrics["dev"]["f1"] == 1 and metrics["run"]["from"] == "base"
     assert load_checkpoint(place.folder / "out")[0].config.entity_types == ["DRUG", "PER"]
     assert torch.equal(place.weights()["words.vectors"], place.weights("base")["words.vectors"])
