@@ -15,6 +15,13 @@ def add_device_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
 
 
+def add_running_arguments(parser: argparse.ArgumentParser) -> None:
+    add_device_argument(parser)
+    parser.add_argument(
+        "--batch-size", type=int, metavar="N", help="the most texts or pairs in a batch, to save memory"
+    )
+
+
 def add_word_list_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a word list (detected from the content by default)").add_argument
     add("--word-encoding", help="its encoding, where --encoding is that of another file")
@@ -49,18 +56,18 @@ def add_prediction_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", help="the folder or Hub id of a checkpoint or an ONNX export (default: the bundled starter)")
     add_word_arguments(parser)
-    add_device_argument(parser)
+    add_running_arguments(parser)
     add_output_arguments(parser)
 
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags of `add_prediction_arguments` as keywords for `Tagger` and `Matcher`. This reads --words."""
-    options = word_options(args)
+    options, running = word_options(args), {"device": args.device, "batch_size": args.batch_size}
     if args.words is None:
-        return {"device": args.device}
+        return running
     from hf_lattice.runtime.word_files import read_words
 
-    return {"device": args.device, "words": read_words(args.words, **options)}
+    return running | {"words": read_words(args.words, **options)}
 
 
 def add_match_label_argument(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,7 @@ import torch
 from hf_lattice import Tagger
 from hf_lattice.cli.main import COMMANDS, make_parser
 from hf_lattice.cli.repeats import flag_actions, refuse_repeats
+from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 
 @pytest.mark.parametrize(("given", "seen"), [(None, "1"), ("0", "0")])
@@ -63,6 +64,13 @@ def test_every_flag_adds_up_or_refuses_a_repeat(command):
 )
 def test_a_mistake_names_its_cause(cli, command, message):
     assert message in cli.fails(*command.split())
+
+
+def test_the_batch_size_has_a_flag(cli, monkeypatch):
+    sizes, run = [], OnnxGraph.__call__
+    monkeypatch.setattr(OnnxGraph, "__call__", lambda *given: sizes.append(len(given[1]["input_ids"])) or run(*given))
+    assert len(cli("tag", "--batch-size", 2, "北京", "上海", "天津")) == 3 and sizes == [2, 1]
+    assert "batch size must be 1 or more" in cli.fails("match", "--batch-size", 0, "北京", "上海")
 
 
 def test_texts_that_look_like_flags_are_no_repeat(cli):
