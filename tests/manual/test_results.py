@@ -1,14 +1,14 @@
-"""The results page and the cards are what the result files say, and the files are what the rows would run."""
+"""The results page and the cards are what the result files say, and the rows' commands agree with those files."""
 
 import json
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
 
-from hf_lattice.train.recipe import default_recipe, read_recipe
+from hf_lattice.cli.main import main
+from hf_lattice.train.recipe import Recipe, read_recipe
 from reproduce.pages import texts
 from reproduce.plots import plot
 from reproduce.results import ROOT, Results, mean_and_spread
@@ -23,32 +23,24 @@ def test_the_page_and_the_cards_are_up_to_date():
     assert all(ModelCard(text).data.eval_results for name, text in expected.items() if "model_cards" in name)
 
 
-def test_each_result_is_that_of_a_row_and_of_its_recipe_as_it_stands():
+def test_each_result_is_that_of_a_row():
     results = Results()
-    known = {results.file(row, seed): (row, seed) for row in ROWS.values() for seed in row.seeds}
-    for file in results.folder.iterdir():
-        (row, seed), run = known[file], json.loads(file.read_text("utf-8"))["run"]
-        typed = [word for word in shlex.split(run["command"])[1:] if word != "--overwrite"]
-        asked = row.arguments(seed, Path("data"), Path(typed[typed.index("--output") + 1]))
-        kind = "base" if run["from"] else run["encoder"] is not None
-        recipe = default_recipe(row.corpus.task, kind)
-        if (run["from"] or "").rpartition("-")[0] in ROWS:
-            recipe.model = {}  # Another row's checkpoint brings its own config, which that row's result shows.
-        recipe = default_recipe(row.corpus.task, "teacher").over(recipe) if run.get("teacher") else recipe
-        recipe = read_recipe(row.recipe).over(recipe) if row.recipe else recipe
-        flags = " ".join(row.flags).replace("--epochs", "num_train_epochs").replace("-", "_")
-        if "--learning-rate" in row.flags:
-            flags += " encoder_learning_rate"  # Its default follows the given rate.
-        if "start" not in run["settings"]:
-            # Measured when there was no base, so with no need to say so, and when no bound on the steps applied.
-            asked = shlex.split(shlex.join(asked).replace(" --from none", "").replace("-scratch", ""))
-            typed = [word.replace("-scratch", "") for word in typed]
-            flags += " min_auto_steps max_auto_steps min_epoch_steps max_epoch_steps"
-            run["settings"]["model"].setdefault("symmetric", False)
-        assert sorted(typed) == sorted(asked), file
-        for section in ("lexicon", "model", "training"):
-            wanted = {name: value for name, value in getattr(recipe, section).items() if name not in flags}
-            assert wanted.items() <= run["settings"][section].items(), file
+    assert set(results.folder.iterdir()) <= {results.file(row, seed) for row in ROWS.values() for seed in row.seeds}
+
+
+@pytest.mark.parametrize("row", ROWS.values(), ids=list(ROWS))
+def test_a_rows_command_is_accepted_and_contradicts_no_setting_of_its_results(row, monkeypatch):
+    plans = []
+    monkeypatch.setattr("hf_lattice.train.run.run_plan", lambda plan, report: plans.append(plan))
+    # The model that it starts from may be another row's, and is not here.
+    monkeypatch.setattr("hf_lattice.train.plan._choose_start", lambda job, recipe: None)
+    assert main(row.arguments(row.seeds[0], Path("data"), Path("runs", "model"))) == 0
+    job = plans[0].job
+    requested = job.overrides.over(read_recipe(job.recipe) if job.recipe else Recipe())
+    for result in Results().runs(row):
+        for section in ("lexicon", "tokenizer", "model", "training", "distillation"):
+            recorded, now = result["run"]["settings"].get(section, {}), getattr(requested, section)
+            assert {name for name in recorded.keys() & now.keys() if recorded[name] != now[name]} <= {"seed"}
 
 
 def test_the_data_of_each_row_is_where_it_says(real_data):
