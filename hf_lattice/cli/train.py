@@ -72,20 +72,22 @@ def read_job(args: argparse.Namespace) -> Job:
     from hf_lattice.tasks.corpora import parse_label_map
     from hf_lattice.train.arguments import parse_training_flags
     from hf_lattice.train.plan import Job
-    from hf_lattice.train.recipe import Recipe, parse_settings
+    from hf_lattice.train.recipe import parse_settings
 
-    training = parse_training_flags(args.training_flags)
-    if args.public and training.get("hub_private_repo"):
-        raise ValueError("--public cannot go with --hub-private-repo")
-    short = {"num_train_epochs": args.epochs, "seed": args.seed, "hub_private_repo": False if args.public else None}
-    training |= {name: value for name, value in short.items() if value is not None}
-    model = {} if args.match_label is None else {"match_label": args.match_label}
+    short = {
+        "training.num_train_epochs": args.epochs,
+        "training.seed": args.seed,
+        "training.hub_private_repo": False if args.public else None,
+        "model.match_label": args.match_label,
+    }
+    flags = [(f"training.{name}", value) for name, value in parse_training_flags(args.training_flags).items()]
+    flags += [(key, value) for key, value in short.items() if value is not None]
     job = Job(**{item.name: getattr(args, item.name) for item in fields(Job) if item.name in args})
     return replace(
         job,
         label_map=parse_label_map(args.label_map),
         corpus_options=corpus_options(args) | ({} if args.separator is None else {"separator": args.separator}),
-        overrides=Recipe(encoder=args.encoder, model=model, training=training).over(parse_settings(args.set)),
+        overrides=replace(parse_settings(args.set, flags), encoder=args.encoder),
         command=shlex.join(["hf-lattice", *args.argv]),
     )
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partialmethod
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ class LatticePreTrainedModel(PreTrainedModel, LatticeEncoder):
     # The losses are means over a batch, so Trainer must divide them when it accumulates gradients.
     accepts_loss_kwargs = False
     supports_gradient_checkpointing = True
+    push_to_hub = partialmethod(PreTrainedModel.push_to_hub, private=True)  # As the tokenizer's.
     _ddp_params_and_buffers_to_ignore = ["words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks"]
 
     def _init_weights(self, module: nn.Module) -> None:

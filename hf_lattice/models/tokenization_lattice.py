@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partialmethod
 from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
     }
     model_input_names = ["input_ids", "token_type_ids", "attention_mask", "lattice_ids", "lattice_lengths"]
     _auto_class = "AutoTokenizer"
+    push_to_hub = partialmethod(PreTrainedTokenizerFast.push_to_hub, private=True)  # It may hold a user's words.
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """Recipes: YAML files of settings, laid over the task's defaults."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -70,19 +71,22 @@ def read_recipe(name: str) -> Recipe:
     return _checked(content, path)
 
 
-def parse_settings(settings: list[str]) -> Recipe:
-    """From `SECTION.KEY=VALUE` strings. A key with no section is the model's."""
+def parse_settings(settings: list[str], flags: list[tuple[str, Any]]) -> Recipe:
+    """From `SECTION.KEY=VALUE` strings, and what other flags set. A key with no section is the model's."""
     content: dict[str, dict[str, Any]] = {}
-    for setting in settings:
-        key, equals, value = setting.partition("=")
-        section, _, key = key.rpartition(".")
-        try:
-            content.setdefault(section or "model", {})[key] = yaml.safe_load(value)
-        except yaml.YAMLError:
-            equals = ""
-        if not equals:
-            raise InputError(f"expected KEY=VALUE with a YAML value, not {setting!r}", "--set")
+    for key, value in [*map(_key_and_value, settings), *flags]:
+        section, _, name = key.rpartition(".")
+        if name in content.setdefault(section or "model", {}):
+            raise InputError(f"{name} is set twice, and only one can hold; keep the flag or the --set that you mean")
+        content[section or "model"][name] = value
     return _checked(content, "--set")
+
+
+def _key_and_value(setting: str) -> tuple[str, Any]:
+    with suppress(yaml.YAMLError, ValueError):
+        key, value = setting.split("=", 1)
+        return key, yaml.safe_load(value)
+    raise InputError(f"expected KEY=VALUE with a YAML value, not {setting!r}", "--set")
 
 
 def default_recipe(task: str, kind: str) -> Recipe:

@@ -62,7 +62,8 @@ def test_a_pushed_model_works_without_the_package(tmp_path, task):
     with LoopbackHub() as hub:
         run(tmp_path, hub.env(), "-m", "hf_lattice", "train", task, *place.flags(task, "--push-to-hub", "tiny"))
         pushed = hub.files("tester/tiny")
-        assert pushed == {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+        files = filter(Path.is_file, (tmp_path / "out").rglob("*"))
+        assert pushed == {path.relative_to(tmp_path / "out").as_posix(): path.read_bytes() for path in files}
         assert 'model="tester/tiny"' in pushed["README.md"].decode()
         assert not any(("gmn" if task == "ner" else "cgn") in name for name in pushed)
         check_stranger(tmp_path, hub.env(), "tester/tiny", "tester/tuned")

@@ -12,7 +12,7 @@ from huggingface_hub import ModelCard
 from hf_lattice.cli.main import main
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.loopback_hub import TOKEN
-from tests.tiny import save_tiny_bert
+from tests.tiny import save_tiny_bert, tiny_cgn
 from tests.train.runs import RECORDS, Workplace
 from tests.train.test_faults import Killed, fail_at
 
@@ -108,6 +108,13 @@ def test_a_new_repo_is_private_unless_it_is_to_be_public(hub, api, place, finish
     assert main(["push", str(finished), "pushed", *flags]) == 0
     place.train("ner", *SHORT, "--push-to-hub", "trained", *flags)
     assert api.model_info("tester/pushed").private == api.model_info("tester/trained").private == (not flags)
+
+
+@pytest.mark.parametrize("options", [{}, {"private": False}])
+def test_push_to_hub_makes_a_private_repo_too(hub, api, options):
+    for name, part in zip(("model", "tokenizer"), tiny_cgn(), strict=True):
+        part.push_to_hub(name, **options)
+        assert api.model_info(f"tester/{name}").private == (not options)
 
 
 def test_a_matchers_reranker_files_are_pushed_and_go_with_it(hub, place, finished):
