@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from hf_lattice.export.bundling import bundle
 from hf_lattice.runtime.locating import BASE, BUNDLED, STARTER
 from hf_lattice.tasks.metrics import score_entities
 from reproduce.base import build_base
+from reproduce.everyday.sentences import Record, held_out
 from reproduce.results import write_json
 from reproduce.rows import MSRA, UNER, UNER_TRADITIONAL
 from reproduce.starter import build_starter
-from reproduce.starter_corpus import everyday_dev
+from reproduce.starter_labelling import NAMES
 
 
 def rebuild(data: Path, runs: Path) -> None:
@@ -24,12 +26,11 @@ def rebuild(data: Path, runs: Path) -> None:
     bundle(base, starter, BUNDLED)
     shutil.copyfile(base / "pretraining.json", BUNDLED / BASE / "pretraining.json")
     metrics = json.loads((starter / "metrics.json").read_bytes())
-    teacher = json.loads((runs / "starter-teacher" / "metrics.json").read_bytes())
-    write_json(BUNDLED / STARTER / "metrics.json", metrics | {"teacher_dev": teacher["dev"], "shipped": scores(data)})
+    write_json(BUNDLED / STARTER / "metrics.json", metrics | {"shipped": scores(data)})
 
 
 def scores(data: Path) -> dict[str, Any]:
-    """Of the files as they ship, run as `Tagger` runs them."""
+    """Of the files as they ship, run as `Tagger` runs them. The public corpora have three of the types."""
     files = {
         "uner_dev": UNER.files["dev"],
         "uner": UNER.files["test"],
@@ -37,8 +38,10 @@ def scores(data: Path) -> dict[str, Any]:
         "msra": MSRA.files["test"],
         "msra_joined": str(MSRA.other_test),
     }
-    corpora = {name: read_corpus(data / file).records for name, file in files.items()} | {
-        "everyday": everyday_dev(data)
-    }
-    tagger = Tagger(BUNDLED / STARTER)
-    return {name: score_entities(own, tagger([record["text"] for record in own])) for name, own in corpora.items()}
+
+    def score(records: Sequence[Record], tagger: Tagger) -> dict[str, Any]:
+        return score_entities(records, tagger([record["text"] for record in records]))
+
+    names, everything = Tagger(BUNDLED / STARTER, labels=NAMES), Tagger(BUNDLED / STARTER)
+    public = {name: score(read_corpus(data / file).records, names) for name, file in files.items()}
+    return public | {f"everyday_{split}": score(held_out(split), everything) for split in ("dev", "test")}

@@ -1,90 +1,94 @@
-"""Trains the starter from the base, on open data alone.
+"""Trains the starter, on open data alone.
 
-CGN on BERT learns from UNER and the everyday sentences, and labels two draws of open text. The starter learns from the
-first draw and then from both, each time mixed with the teacher's own corpus: a finish on that alone lowered dev F1.
-A step is skipped if its result is in the runs folder.
+It goes on from the encoder of `starter_names`, with a span decoder. Each round of its corpus has the everyday
+sentences, filled anew, the public corpora, and half of the open text. A step whose result is in the runs folder is
+skipped.
 """
 
 import json
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import cache
+import random
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from reproduce import starter_public as public
+from reproduce.base import text_sources
+from reproduce.base_text import HeldOut, first_characters
+from reproduce.everyday.sentences import Everyday, Record, held_out
+from reproduce.everyday.word_lists import open_lists
+from reproduce.results import written
+from reproduce.starter_labelling import (
+    NAMES,
+    completed,
+    scored_spans,
+    spacy_spans,
+    voted,
+    with_places_apart,
+    without_addresses,
+)
+from reproduce.starter_names import GENERAL_TEXT, build_names, build_news, int8_tagger, names_dev, spacy_model, train
+from reproduce.starter_variations import in_both_scripts, noisy, spliced, swapped
 
-from hf_lattice import Tagger
-from hf_lattice.corpora.corpus import read_corpus
-from reproduce import starter_corpus as corpus
-from reproduce.base import lexicon_file, text_sources
-from reproduce.base_lexicon import TEACHER
-from reproduce.results import hf_lattice, written
-from reproduce.rows import UNER, recipe_argument
-from reproduce.starter_corpus import Record
-
-_TEACHER_LAYERS = 8  # The top four would cost half as much again.
-_TEXTS_IN_A_PART = 2000
-
-
-def _train(recipe: str, data: Path, runs: Path, *flags: str | Path) -> Path:
-    def dev() -> list[Record]:
-        return [*map(dict, read_corpus(data / UNER.files["dev"]).records), *corpus.everyday_dev(data)]
-
-    if not (runs / recipe / "metrics.json").exists():
-        flags += ("--dev", written(runs / "uner-and-everyday-dev.jsonl", dev), "--output", runs / recipe)
-        hf_lattice("train", "ner", "--recipe", recipe_argument(recipe), "--seed", "1", *flags)
-    return runs / recipe
-
-
-def train_teacher(data: Path, runs: Path) -> Path:
-    """Its int8 export."""
-
-    def records() -> Iterable[Record]:
-        own = corpus.gold(data, copies=3, seed=0)
-        return corpus.noisy([*own, *corpus.swapped(own, data, 300, seed=1)], seed=0)
-
-    encoder, export = runs / f"bert-base-chinese-{_TEACHER_LAYERS}-layers", runs / "starter-teacher-int8"
-    if not (encoder / "config.json").exists():
-        from transformers import AutoModel, AutoTokenizer
-
-        AutoTokenizer.from_pretrained(TEACHER).save_pretrained(encoder)
-        AutoModel.from_pretrained(TEACHER, num_hidden_layers=_TEACHER_LAYERS).save_pretrained(encoder)
-    flags = ("--encoder", encoder, "--lexicon", lexicon_file(data, runs))
-    teacher = _train("starter-teacher", data, runs, *flags, "--train", written(runs / "teacher-train.jsonl", records))
-    if not export.exists():
-        hf_lattice("export", "--model", teacher, "--output", export, "--int8")
-    return export
-
-
-def teacher_labelled(data: Path, runs: Path, draw: int) -> list[Record]:
-    """Processes that run this at once share the work."""
-
-    @cache
-    def models() -> tuple[Tagger, object]:
-        import spacy
-
-        return Tagger(train_teacher(data, runs)), spacy.load("zh_core_web_md", enable=["ner"])
-
-    def part(start: int, timeout: float) -> Path:
-        file = runs / f"teacher-labelled-{draw}" / f"{start}.jsonl"
-        with FileLock(file.with_suffix(".lock"), timeout):
-            return written(file, lambda: corpus.label(texts[start : start + _TEXTS_IN_A_PART], *models()))
-
-    texts = corpus.unlabelled(text_sources(data, runs), draw)
-    starts = range(0, len(texts), _TEXTS_IN_A_PART)
-    for start in starts:
-        with suppress(Timeout):
-            part(start, 0)
-    return [json.loads(line) for start in starts for line in part(start, -1).read_text("utf-8").splitlines()]
+_OPEN_TEXT = GENERAL_TEXT | {
+    "reviews_asap": 100,
+    "dialog_crosswoz": 80,
+    "gov_laws": 80,
+    "science_csl": 30,
+    "recipes_howtocook": 20,
+    "wiki_cmrc2018": 350,
+    "wiki_2019": 250,
+}
+_LIKE_UNER = ("wiki", "claims")
+_WITHOUT_PRODUCTS = ("news_tico19", "gov_laws", "science_csl", "recipes", "press_tw_president")
+_SURE = 0.9
+_COPIES, _SWAPPED, _SPLICED, _FROM_VOTING_CORPORA = 20, 4000, 8000, 4000
 
 
 def build_starter(data: Path, runs: Path, base: Path) -> Path:
-    def mix(draws: int, seed: int) -> Iterable[Record]:
-        records = [record for draw in range(draws) for record in teacher_labelled(data, runs, draw)]
-        records += [*corpus.gold(data, 12, seed + 1), *corpus.gold(data, 12, seed + 2)]
-        return corpus.noisy([*records, *corpus.swapped(records, data, 5000, seed + 3)], seed)
+    names = build_names(data, runs, base)
+    news = build_news(data, runs, names)
 
-    first = written(runs / "starter-mix.jsonl", lambda: mix(1, seed=1))
-    mixed = _train("starter-mixed", data, runs, "--from", base, "--train", first)
-    second = written(runs / "starter-full-mix.jsonl", lambda: mix(2, seed=5))
-    return _train("starter", data, runs, "--from", mixed, "--train", second)
+    def rounds(*seeds: int) -> Iterator[Record]:
+        text = _read(written(runs / "starter-open-text.jsonl", lambda: _open_text(data, runs, names, news)))
+        corpora = _read(written(runs / "starter-voting-corpora.jsonl", lambda: _voting_corpora(data, names)))
+        return (record for seed in seeds for record in _round(data, text, corpora, seed))
+
+    def dev() -> list[Record]:
+        return [*(record | {"labelled_types": NAMES} for record in names_dev(data)), *held_out("dev")]
+
+    dev_file = written(runs / "starter-dev.jsonl", dev)
+    draft = train("starter-draft", "starter", runs, dev_file, lambda: rounds(0), "--from", news)
+    return train("starter", "starter", runs, dev_file, lambda: rounds(1, 2, 3, 4), "--from", draft)
+
+
+def _round(data: Path, text: Sequence[Record], corpora: Sequence[Record], seed: int) -> Iterator[Record]:
+    everyday = Everyday(open_lists(data), seed)
+    real = [*text[seed % 2 :: 2], *map(completed, [*public.uner(data, seed), *public.aishell(data, seed)])]
+    made = [*everyday.records(_COPIES), *public.crosswoz(data)]
+    made += [*swapped(real, everyday, _SWAPPED), *spliced(real, everyday, _SPLICED)]
+    real += random.Random(seed).sample(corpora, _FROM_VOTING_CORPORA)
+    return noisy([*real, *in_both_scripts(made, seed)], seed)
+
+
+def _open_text(data: Path, runs: Path, names: Path, news: Path) -> Iterator[Record]:
+    """Both models and spaCy vote. The model whose own corpus is more like the text comes first."""
+    sources, taggers = text_sources(data, runs), (int8_tagger(names), int8_tagger(news))
+    for source, size in _OPEN_TEXT.items():
+        texts = list(first_characters(sources[source], 1000 * size))
+        like_uner = source.startswith(_LIKE_UNER)
+        first, second = (map(scored_spans, own(texts)) for own in (taggers if like_uner else taggers[::-1]))
+        opinions = zip(texts, first, second, map(spacy_spans, spacy_model().pipe(texts)), strict=True)
+        for record in without_addresses(voted(text, own, others, _SURE) for text, own, *others in opinions):
+            named = record if like_uner else with_places_apart(record)
+            yield completed(named, has_products=not source.startswith(_WITHOUT_PRODUCTS))
+
+
+def _voting_corpora(data: Path, names: Path) -> Iterable[Record]:
+    """MASSIVE and MultiCoNER, whose labels count as a vote beside the model's."""
+    labels = {own["text"]: scored_spans(own["entities"]) for own in (*public.massive(data), *public.multiconer(data))}
+    texts = HeldOut(data).without(labels)
+    found = zip(texts, map(scored_spans, int8_tagger(names)(texts)), strict=True)
+    return map(completed, without_addresses(voted(text, own, [labels[text]], _SURE) for text, own in found))
+
+
+def _read(file: Path) -> list[Record]:
+    return list(map(json.loads, file.read_text("utf-8").splitlines()))

@@ -1,4 +1,6 @@
-# What fills the slots of the everyday sentences. Each value is a list, separated by spaces.
+# Lists that fill slots. Spaces separate the entries, and an underscore is a space within one.
+common_surnames: 王 王 李 李 张 张 刘 陈 杨 黄 赵 吴 周 徐 孙 马 朱 胡 郭 何 高 林 罗 郑 梁
+capitals: 北京 北京 上海 上海 广州 深圳 杭州 南京 苏州 成都 重庆 武汉 西安 天津 长沙 厦门 郑州 青岛 合肥 东莞 宁波 沈阳 昆明 济南 福州 香港 台北
 surnames: >-
   王 李 张 刘 陈 杨 黄 赵 吴 周 徐 孙 马 朱 胡 郭 何 高 林 罗 郑 梁 谢 宋 唐 许 韩 冯 邓 曹 彭 曾 肖 田 董 袁 潘 于 蒋 蔡 余 杜 叶 程 苏 魏 吕 丁 任 沈
   姚 卢 姜 崔 钟 谭 陆 汪 范 金 石 廖 贾 夏 韦 付 方 白 邹 孟 熊 秦 邱 江 尹 薛 闫 段 雷 侯 龙 史 陶 黎 贺 顾 毛 郝 龚 邵 万 钱 严 覃 武 戴 莫 孔 向 汤
@@ -26,4 +28,135 @@ universities: 清华大学 北京大学 清华 北大 复旦 复旦大学 浙大
 trades: 科技 信息技术 网络科技 电子 贸易 商贸 实业 建筑工程 物流 医药 生物科技 食品 机械 文化传媒 教育咨询 投资管理 房地产开发 物业管理 新能源 智能装备 餐饮管理 服饰 环保科技 软件
 company_forms: 有限公司 有限公司 有限公司 股份有限公司 有限责任公司 集团有限公司 公司 集团
 bureaus: 公安局 教育局 市场监督管理局 税务局 卫健委 人民政府 生态环境局 交通运输局 民政局 住建局 人民检察院 总工会
-roads: 人民 解放 中山 建设 和平 文化 新华 长江 科技 学院 迎宾 朝阳 幸福 光明 滨江 青年 复兴 花园
+roads: 人民 解放 中山 建设 和平 文化 新华 长江 科技 学院 迎宾 朝阳 幸福 光明 滨江 青年 复兴 花园 友谊 团结 胜利 建国 工业 创业 创新 高新 世纪 金桥 银河 黄河 珠江 淮海 延安 南京 北京 文一 天府 锦绣 凤凰 梧桐 望江 环城 站前 育才 健康 振兴 兴业 通达 东风 红旗 五一 八一 经十 纬三 科苑 龙岗 翠竹 香山
+rare_surnames: >-
+  卫 花 昌 俞 酆 廉 邬 乐 卞 元 卜 平 和 湛 狄 米 贝 明 臧 计 伏 谈 茅 杭 诸 左 嵇 滑 荣 荀 羊 惠 甄 封 芮 储 汲 糜 松 井 富 巫 乌 巴 弓 牧 隗 山 宓 蓬 全 郗 班 仰 秋
+  仲 伊 宫 仇 栾 暴 钭 厉 戎 祖 束 幸 司 韶 郜 蓟 薄 印 宿 怀 邰 从 鄂 索 咸 籍 蔺 屠 池 阴 郁 胥 能 苍 双 闻 莘 党 贡 劳 逄 姬 扶 堵 宰 郦 雍 桑 桂 濮 寿 通 边 扈
+  燕 冀 浦 农 别 晏 瞿 阎 充 慕 茹 习 宦 鱼 容 慎 戈 庾 终 暨 居 衡 步 都 满 弘 匡 国 寇 广 禄 阙 东 欧 沃 利 蔚 越 隆 师 巩 晁 勾 敖 融 冷 訾 阚 那 空 沙 养 鞠 须
+  丰 巢 蒯 相 查 后 荆 红 竺 权 逯 盖 益 桓 公 楚 晋 法 汝 鄢 钦 归 海 帅 亢 况 佘 佟 哈 年 伯 言 福 冼 区 招 邝 植 谌 苟 仝 亓 刁 隋 苑 迟 初 战 原 门 展 奚 麻 强
+  娄 危 刘 郎 应 宗 宣 单 缪 干 房 裘 丛 邸 朴 玄 粟 阳 揭 辜 官 练 楼 鹿 来 南 银 盘 普 刀 岩 税 母 綦 禹 呼 虞 支 柏 水 云 席 卿 商 尧 竹 么 种 檀
+word_names: >-
+  建国 建军 建华 建设 建新 建民 红军 海军 学军 拥军 志军 国庆 国强 国华 国民 国安 国防 爱国 爱民 爱华 卫国 卫东 卫星 立新 立国 立业 向阳 向东 向前 朝阳 东方 东风 东升
+  文明 文化 文学 文章 文静 文艺 光明 光荣 光辉 胜利 成功 成才 和平 太平 平安 永远 永生 长江 长城 长春 长安 长青 长征 黄河 高峰 高明 高原 海洋 海波 海燕 海南 江南 江山
+  春天 春光 春雨 春风 秋月 冬梅 白雪 彩云 彩霞 青山 青松 金山 金花 金龙 玉石 宝贝 宝山 宝田 富贵 富强 有才 有为 发财 来福 新生 新民 新华 中华 振兴 振华 复兴 前进 跃进
+  援朝 解放 团结 自强 自立 健康 美丽 美好 美玉 可爱 可心 欢喜 开心 如意 吉祥 希望 未来 天才 天明 天下 大海 大山 大地 大力 大方 小雨 小米 小桥 方圆 方正 正义 正常 诚信
+  思想 思远 智慧 聪明 英雄 英俊 勇敢 坚强 飞翔 飞机 远航 启明 晨光 黎明 星辰 明月 明亮 雪花 梅花 兰花 桂林 杨柳 家乐 家园 世界 世民 万里 千里 一凡 一鸣 子文 学文 学习
+  军 兵 国 民 平 安 明 新 东 南 江 山 林 海 洋 峰 路 桥 城 州 阳 云 雨 雪 霜 晨 夏 冬 飞 进 成 力 正 方 可 好 乐 静 宁 康 园 田 丰 生 会 学 文 章
+more_given_name_characters: >-
+  昕 昱 煜 烨 炜 晖 曦 暄 晗 昀 珂 珊 珺 琦 琛 瑜 瑾 璇 璟 玥 玮 钰 铮 锐 钧 镇 淼 沛 泓 洲 涓 淇 渊 溪 潇 澜 灏 芸 芹 茜 茹 荷 莉 菁 菊 蓉 蓓 蔚 馨 娅 娣 姣 娥 媛 嫣 妮
+  姗 婕 彪 岚 岩 峻 嵩 巍 崇 恒 恺 悌 慈 懿 骏 骁 驰 腾 鸿 鹤 麟 翔 翊 羽 耀 乾 元 兆 先 克 其 启 喜 培 基 增 奎 守 定 宪 富 寿 尚 崧 希 广 延 彩 征 恩 敬 昌 显 木 本 朝
+  来 树 根 桐 森 楷 正 武 汉 沅 炳 焕 照 甫 盛 祖 禄 秉 科 笑 素 继 绍 维 育 良 茂 菡 裕 诚 贤 达 运 进 连 道 银 锡 长 闯 雄 顺 香 魁 仪 伦 伯 佩 俐 保 信 发 勤 友 召 全
+uyghur_names: >-
+  买买提 麦麦提 阿卜杜拉 阿不都 阿布都热合曼 艾力 艾山 艾合买提 吐尔逊 吐尔地 玉素甫 玉山 库尔班 热合曼 司马义 依明 亚森 肉孜 卡德尔 托合提 牙生 沙吾提 努尔 阿里木 阿迪力
+  艾尔肯 帕尔哈提 地力木拉提 伊力哈木 木合塔尔 尼加提 艾克拜尔 吾买尔 乌斯曼 克里木 巴图尔 哈斯木 萨迪克 尤努斯 图尔荪 伊布拉音 买合苏提 外力 赛买提 肖开提 多力坤 安外尔
+  古丽 阿依夏木 阿孜古丽 古丽米热 古丽巴哈尔 热孜万 热娜 迪丽努尔 迪拉热 米热班 努尔比亚 帕提曼 祖丽胡玛尔 玛依拉 阿曼古丽 布海丽且木 茹仙古丽 美合日阿依 早热 海尼萨 阿米娜
+  叶尔兰 巴合提 别克 努尔波拉提 加娜尔 哈那提 赛力克 阿依达娜 木拉提 达吾列提 库丽夏提 吐尔逊江 阿力木江 买买提江 努尔买买提 阿依努尔 阿依加玛丽 热比亚 塔依尔 居来提
+tibetan_names: 扎西 次仁 卓玛 央金 拉姆 旺堆 多吉 格桑 德吉 洛桑 丹增 尼玛 达娃 普布 边巴 平措 索朗 白玛 曲珍 仁青 才让 旦增 措姆 贡布 桑珠 益西 强巴 阿旺 罗布 卓嘎 加措 泽仁 南加 巴桑 群培
+mongolian_names: 巴特尔 其其格 乌兰 格日勒 娜仁 托娅 斯琴 高娃 朝鲁 布和 呼格吉勒 额尔敦 巴雅尔 萨日娜 乌力吉 毕力格 那顺 图雅 苏和 宝音 孟克 阿拉坦 哈斯 达来 敖登 吉日嘎拉 青格乐 满都拉
+yi_surnames: 吉克 阿苏 沙马 曲比 阿都 吉木 海来 马海 俄木 勒格 木乃 吉伍 莫色 阿的 尔古 的日
+yi_given_names: 阿呷 伍各 拉哈 子哈 尔布 日哈 木呷 阿果 曲布 伍力 拉布 阿依 史布 有作 么子 古哈
+japanese_surnames: 佐藤 铃木 高桥 田中 渡边 伊藤 中村 小林 加藤 吉田 山田 佐佐木 松本 井上 木村 清水 桥本 小野 长谷川 藤原
+japanese_given_names: 太郎 一郎 健太 翔 大辅 直树 浩二 诚 隆 美咲 优子 惠子 由美 真理 爱 裕子 正雄 和也 洋介 明日香
+latin_names: >-
+  Aaron Abby Adam Alex Alice Allen Amanda Amber Amy Andrew Andy Angel Angela Anna Annie Anthony Ben Benny Betty Bill Bob Bonnie
+  Brian Bruce Candy Carl Carol Carrie Catherine Cathy Celine Charles Charlie Cherry Chloe Chris Christine Cindy Claire Coco Colin
+  Connie Crystal Daisy Danny David Dennis Derek Diana Doris Dylan Eason Echo Eddie Edward Elaine Ella Ellen Elsa Emily Emma Ethan Eva
+  Evan Fiona Flora Frank Fred Gary George Gina Gloria Gordon Hannah Harry Helen Henry Howard Ian Irene Iris Ivan Ivy Jack Jackie Jacky
+  James Jane Janet Jay Jeff Jennifer Jenny Jerry Jessica Jessie Jim Jimmy Joanna Joe Joey John Johnny Joy Joyce Judy Julia Julie
+  Justin Karen Kate Kathy Keith Kelly Ken Kenny Kevin Kiki Kim Kitty Kyle Larry Laura Leo Leon Lily Linda Lisa Louis Lucas Lucy Luke Luna
+  Lydia Lynn Maggie Mandy Marco Maria Mark Martin Mary Matt Max Melody Mia Michael Mike Molly Monica Nancy Nathan Neil Nick Nicole Nina
+  Oliver Oscar Owen Patrick Paul Peggy Penny Peter Philip Phoebe Rachel Ray Rebecca Richard Rita Robert Robin Roger Rose Roy Ruby Ryan
+  Sally Sam Sammi Sandy Sara Sarah Scott Sean Selina Sharon Sherry Shirley Simon Stanley Stella Stephen Steve Steven Summer Sunny Susan
+  Teresa Terry Thomas Tiffany Tim Tina Tom Tommy Tracy Vanessa Vicky Victor Vincent Wayne Wendy William Wilson Winnie Yoyo Yuki Zoe
+latin_surnames: >-
+  Wang Li Zhang Liu Chen Yang Huang Zhao Wu Zhou Xu Sun Ma Zhu Hu Guo Lin He Gao Luo Zheng Liang Xie Tang Wong Chan Lee Cheung Lau Ng Ho
+  Tsai Hsu Smith Johnson Brown Jones Miller Davis Taylor Wilson Clark White Martin Garcia Anderson Thompson Baker Schmidt Park Kumar
+pinyin_names: Wei Fang Jing Lei Yan Jun Tao Ming Hui Ying Xiaoming Xiaoli Jianguo Yuting Zihan Haoran Meiling Zhiqiang Yifan Jiayi
+executives: >-
+  董事长 副董事长 总经理 副总经理 常务副总经理 总裁 副总裁 高级副总裁 执行总裁 执行董事 董事 独立董事 监事 监事会主席 董事会秘书 董秘 财务总监 财务负责人 总工程师 总会计师
+  首席执行官 首席财务官 首席技术官 首席运营官 首席营销官 首席科学家 首席信息官 首席产品官 CEO CFO CTO COO CMO VP 创始人 联合创始人 合伙人 管理合伙人 董事总经理 董事局主席
+  轮值董事长 中国区总裁 大中华区总经理 全球副总裁 总经理助理 董事长助理 证券事务代表 总法律顾问 行长 副行长 执行长 营运长
+posts: 经理 主任 主管 总监 店长 院长 校长 局长 处长 科长 所长 厂长 队长 组长 书记 部长 会长 站长 律师 医生 教授 会计 秘书 助理 警官 法官 教练 护士 工程师 顾问 行长 县长 镇长
+functions: >-
+  销售 市场 产品 项目 运营 技术 研发 财务 人事 人力资源 行政 采购 客服 客户 品牌 渠道 区域 大区 商务 法务 公关 质量 品质 生产 物流 供应链 仓储 售后 售前 设计 创意 培训 招聘 投资
+  风控 合规 审计 安全 工程 设备 门店 电商 外贸 内容 数据 策划 大客户 理财 物业 餐饮 大堂 前厅 车间 办公室 信息 战略 营销 业务 薪酬 海外市场 华东区销售 新媒体运营
+ranks: 经理 经理 经理 总监 总监 主管 主管 专员 助理 副总 副总监 副经理 负责人 顾问 主任 部长 组长 副总裁 代表 部经理 部总经理
+specialities: 软件 硬件 算法 前端 后端 测试 运维 网络 结构 电气 机械 工艺 嵌入式 大数据 Java Java开发 Python开发 iOS开发 安卓开发 射频 造价 监理 土建 暖通 售后 销售 技术支持 安全 质检 光学
+jobs: >-
+  会计 出纳 文员 秘书 前台 司机 保安 保洁 厨师 厨师长 服务员 收银员 导购 店员 店长 理货员 仓管员 快递员 配送员 骑手 分拣员 普工 操作工 焊工 电工 钳工 木工 叉车司机 质检员 技术员
+  施工员 资料员 安全员 业务员 销售员 采购员 跟单员 报关员 程序员 架构师 设计师 UI设计师 平面设计师 室内设计师 建筑师 摄影师 剪辑师 主播 编辑 记者 翻译 编剧 导演 制片人 主持人
+  律师 法律顾问 审计师 税务师 精算师 分析师 数据分析师 首席分析师 首席经济学家 研究员 副研究员 助理研究员 基金经理 交易员 柜员 信贷员 医生 护士 护士长 药剂师 主任医师 副主任医师
+  主治医师 住院医师 麻醉师 营养师 心理咨询师 康复师 兽医 教师 语文教师 英语老师 幼师 讲师 教授 副教授 助教 教练 瑜伽教练 发型师 美容师 化妆师 咖啡师 烘焙师 月嫂 育儿嫂 护工
+  导游 空乘 乘务长 机长 飞行员 列车长 船长 置业顾问 房产经纪人 课程顾问 猎头顾问 HR HRBP 实习生 管培生 高级工程师 工程师 技师 维修工 安装师傅 客服专员 社工 消防员 民警 工长 领班
+officials: >-
+  局长 副局长 处长 副处长 科长 主任 副主任 书记 副书记 党委书记 党组书记 纪委书记 秘书长 副秘书长 部长 副部长 司长 厅长 副厅长 会长 副会长 理事长 主席 副主席 院长 副院长 校长 副校长
+  所长 大队长 支队长 调研员 巡视员 新闻发言人 办公室主任 常委 常务理事
+leaders: 总统 总理 首相 外长 外交部长 副总统 副总理 议长 国王 国防部长 财政部长 大使 特使
+departments: 财务部 市场部 销售部 技术部 研发中心 人事部 行政部 采购部 客服部 法务部 运营部 售后部 生产部 品控部 综合办 信息科 二车间 仓库 招生办
+countries: >-
+  中国 中国 中国 美国 英国 法国 德国 日本 韩国 朝鲜 俄罗斯 印度 巴基斯坦 泰国 越南 缅甸 老挝 柬埔寨 马来西亚 新加坡 印度尼西亚 印尼 菲律宾 蒙古 尼泊尔 孟加拉国 斯里兰卡 伊朗 伊拉克
+  以色列 巴勒斯坦 叙利亚 约旦 黎巴嫩 沙特 科威特 阿联酋 土耳其 埃及 南非 尼日利亚 肯尼亚 坦桑尼亚 埃塞俄比亚 摩洛哥 阿尔及利亚 苏丹 刚果 意大利 西班牙 葡萄牙 荷兰 比利时 瑞士 瑞典
+  挪威 芬兰 丹麦 波兰 捷克 匈牙利 罗马尼亚 保加利亚 希腊 奥地利 乌克兰 白俄罗斯 塞尔维亚 克罗地亚 哈萨克斯坦 乌兹别克斯坦 加拿大 墨西哥 古巴 巴西 阿根廷 智利 秘鲁 哥伦比亚 澳大利亚 新西兰
+foreign_cities: 华盛顿 纽约 洛杉矶 伦敦 巴黎 柏林 罗马 马德里 莫斯科 东京 大阪 首尔 平壤 曼谷 河内 新德里 雅加达 吉隆坡 开罗 德黑兰 巴格达 耶路撒冷 日内瓦 维也纳 布鲁塞尔 悉尼 多伦多 迪拜 内罗毕 哈瓦那
+country_abbreviations: 中 中 中 中 美 美 日 俄 英 法 德 韩 朝 印 巴 以 伊 越 泰 澳 意 加 欧 非 乌 土 埃 古
+province_abbreviations: 京 京 京 沪 津 渝 粤 闽 浙 苏 鲁 豫 冀 晋 陕 甘 川 滇 黔 桂 湘 鄂 赣 皖 港 澳 台 藏 疆
+state_bodies: >-
+  国务院 外交部 国防部 教育部 科技部 公安部 民政部 司法部 财政部 商务部 水利部 农业农村部 文化部 卫生部 铁道部 交通部 建设部 劳动部 人事部 审计署 海关总署 国家税务总局 国家体育总局
+  国家统计局 国家林业局 国家文物局 国家旅游局 国家民委 国家计委 国家经贸委 国家教委 国家科委 外经贸部 全国人大 全国人大常委会 全国政协 中共中央 中央军委 中纪委 中央纪委 中宣部 中联部
+  中央统战部 中共中央政治局 中央书记处 国务院办公厅 国务院侨办 国务院台办 国务院新闻办公室 全国人大外事委员会 最高人民检察院 中国人民银行 团中央 全国工商联 民革中央 解放军总政治部
+foreign_bodies: 外交部 国防部 财政部 内政部 卫生部 议会 国会 参议院 众议院 中央银行 最高法院 共产党 社会党 民主党 工党 国家电视台 奥委会 足协 总统府 商会
+media_names: 人民日报 新华社 光明日报 经济日报 中国青年报 解放军报 中央电视台 中央人民广播电台 中新社 路透社 法新社 美联社 共同社 塔斯社 纽约时报 华盛顿邮报 泰晤士报 朝日新闻 财新 澎湃新闻 南方周末
+fields: 作家 美术家 音乐家 书法家 消费者 企业家 青年 慈善 医学 药学 教育 环保 农业 林业 水利 建筑 汽车工业 钢铁工业 纺织 物流 旅游 烹饪 足球 篮球 围棋 摄影 历史 物理 化学 地质 金融 对外友好
+couriers: 顺丰 顺丰速运 中通 中通快递 圆通 圆通速递 韵达 申通 极兔 京东物流 邮政 中国邮政 EMS 德邦 菜鸟 DHL FedEx UPS 安能物流 百世快运
+more_trades: >-
+  精密 精密机械 精工 光电 半导体 微电子 自动化 通信 数据 云计算 智能科技 数字科技 信息 电气 电器 电力 能源 化工 新材料 材料 塑胶 五金 模具 包装 印刷 纺织 制衣 鞋业 家具 家居 建材 装饰
+  建设 建工 市政工程 园林 置业 地产 资产管理 资本 控股 融资租赁 商业保理 供应链 供应链管理 国际货运代理 进出口 国际贸易 电子商务 汽车 汽车零部件 汽车销售 制药 药业 医疗器械 健康管理 农业
+  农业发展 牧业 酒业 茶业 乳业 矿业 钢铁 重工 广告 影业 传媒 网络 人力资源 劳务派遣 企业管理咨询 旅行社 酒店管理 检测技术 技术服务 工程咨询 商业 百货 投资 发展 产业
+shop_kinds: 小吃店 餐馆 饭店 面馆 火锅店 烧烤店 便利店 超市 商行 百货店 五金店 水果店 服装店 理发店 美容院 诊所 口腔诊所 药房 汽修厂 加工厂 经营部 门市部 工作室 家庭农场 养殖场 副食店 建材经营部 大酒店 宾馆 律师事务所
+things: >-
+  手机 电脑 笔记本 平板 耳机 充电器 数据线 键盘 鼠标 显示器 路由器 打印机 相机 手表 电视 冰箱 空调 洗衣机 热水器 微波炉 电饭煲 吹风机 电风扇 台灯 沙发 床垫 椅子 窗帘 外套 裙子 运动鞋 背包
+  行李箱 口红 面膜 洗发水 纸巾 奶粉 尿不湿 玩具 牛奶 咖啡 茶叶 饼干 蛋糕 大米 鸡蛋 橙子 草莓 排骨 红烧肉 酸菜鱼 保温杯 雨伞 手机壳 猫粮
+# A line for each line of goods: its brands, its series, and what the goods are called.
+goods:
+  - [华为 荣耀 小米 红米 OPPO vivo 一加 三星 魅族 真我 努比亚 iQOO 摩托罗拉 苹果 中兴, Mate nova Pura Find_X Reno Galaxy_S Galaxy_Z_Fold Note Ace Neo GT 畅享 Magic Play Civi Turbo MIX, 手机 折叠屏手机 平板 手表 手环 耳机 充电宝]
+  - [联想 戴尔 惠普 华硕 宏碁 微星 神舟 机械革命 华为 小米 雷神 微软, 小新 拯救者 ThinkPad_X ThinkPad_T YOGA 灵越 XPS 战 暗影精灵 天选 灵耀 MateBook Surface_Pro 星Book, 笔记本 笔记本电脑 游戏本 台式机 显示器 一体机 服务器]
+  - [海尔 美的 格力 海信 TCL 创维 奥克斯 容声 美菱 松下 西门子 博世 卡萨帝 小天鹅 长虹 康佳 大金 三菱 LG 索尼 东芝 华凌, 云佳 酷省电 风尊 静悦 纤美 晶弘 小蛮腰 云溪 凌云 净界 BCD- KFR- XQG, 空调 冰箱 洗衣机 电视 变频空调 中央空调 双开门冰箱 洗烘一体机 波轮洗衣机 冰柜 洗碗机 电热水器 液晶电视 烘干机]
+  - [苏泊尔 九阳 小熊 飞利浦 戴森 石头 追觅 云鲸 添可 方太 华帝 万和 格兰仕 摩飞 米家 徕芬 飞科 博朗 德龙 沁园 史密斯 虎牌 莱克 艾美特 公牛 欧普, Supersonic Airwrap 芙万 小白 鲜呼吸 极光 Sonicare, 电饭煲 豆浆机 空气炸锅 吸尘器 扫地机器人 洗地机 吹风机 电动牙刷 剃须刀 油烟机 燃气灶 净水器 加湿器 咖啡机 微波炉 电压力锅 养生壶 电磁炉 插座 吸顶灯 烤箱]
+  - [索尼 佳能 尼康 富士 大疆 漫步者 Bose JBL 罗技 雷蛇 森海塞尔 绿联 安克 闪迪 西部数据 希捷 金士顿 TP-LINK 极米 小度 科大讯飞 步步高 佳明 爱普生 得力 华三 英伟达 英特尔 AMD 影石, EOS_R Alpha WH- Mavic Osmo_Pocket Air MX_Master QC Flip RTX 酷睿i 锐龙 Forerunner LaserJet, 相机 微单 镜头 无人机 降噪耳机 蓝牙耳机 音箱 鼠标 机械键盘 移动硬盘 固态硬盘 U盘 路由器 投影仪 学习机 打印机 交换机 显卡 处理器 录音笔 摄像头]
+  - [比亚迪 特斯拉 蔚来 理想 小鹏 吉利 长安 奇瑞 丰田 本田 日产 大众 别克 奥迪 宝马 奔驰 沃尔沃 红旗 领克 极氪 零跑 五菱 福特 现代 凯迪拉克 雷克萨斯 广汽传祺 荣威 爱玛 九号, 秦PLUS 宋Pro 汉EV 海豚 海鸥 元UP Model 星越L 帝豪 博越 逸动 瑞虎 凯美瑞 汉兰达 雅阁 思域 飞度 轩逸 天籁 朗逸 速腾 帕萨特 途观L 高尔夫 君威 英朗 缤果 蒙迪欧 伊兰特, 轿车 SUV 电动车 越野车 混动版 冠军版]
+  - [兰蔻 雅诗兰黛 欧莱雅 资生堂 SK-II 珀莱雅 薇诺娜 百雀羚 自然堂 完美日记 花西子 迪奥 香奈儿 科颜氏 玉兰油 海飞丝 潘婷 多芬 舒肤佳 蓝月亮 立白 高露洁 云南白药 维达 心相印 安热沙 理肤泉, 小黑瓶 神仙水 红腰子 紫熨斗 双抗 红宝石 小金管 粉水 大红瓶 舒敏 高保湿 深层洁净 五号 金盏花, 精华 精华液 面霜 眼霜 面膜 口红 粉底液 防晒霜 洗面奶 香水 洗发水 沐浴露 洗衣液 牙膏 抽纸 爽肤水 气垫 身体乳]
+  - [伊利 蒙牛 光明 农夫山泉 康师傅 统一 娃哈哈 三只松鼠 良品铺子 奥利奥 乐事 德芙 雀巢 海天 金龙鱼 双汇 思念 王老吉 元气森林 青岛 雪花 五粮液 泸州老窖 洋河 汾酒 张裕 瑞幸 星巴克 喜茶 旺旺 卫龙 李锦记, 金典 安慕希 特仑苏 纯甄 东方树叶 每日 经典 原味 零添加 国窖 梦之蓝 青花 勇闯天涯 生椰 多肉 老坛酸菜, 纯牛奶 酸奶 矿泉水 红烧牛肉面 冰红茶 坚果礼盒 饼干 薯片 巧克力 速溶咖啡 生抽 调和油 火腿肠 水饺 凉茶 气泡水 啤酒 白酒 干红 拿铁 辣条 乌龙茶]
+  - [耐克 阿迪达斯 李宁 安踏 特步 鸿星尔克 优衣库 波司登 北面 始祖鸟 斯凯奇 匡威 Nike Adidas New_Balance 亚瑟士 迪卡侬 新秀丽 蔻驰 LV 古驰 浪琴 劳力士 卡西欧 天梭 周大福 尤尼克斯, Air_Max Air_Force Air_Jordan Ultraboost 飞电 赤兔 韦德之道 极寒 Gel-Kayano Speedy 名匠 力洛克 G-SHOCK 传承 天斧, 跑鞋 篮球鞋 板鞋 羽绒服 冲锋衣 卫衣 双肩包 拉杆箱 手提包 机械表 手镯 羽毛球拍 帐篷 瑜伽裤]
+  - [飞鹤 爱他美 美赞臣 惠氏 君乐宝 帮宝适 好奇 花王 贝亲 好孩子 乐高 皇家 渴望 汤臣倍健 Swisse 鱼跃 欧姆龙 宜家 顾家 慕思 全友 林氏 九牧 科勒 立邦 三棵树 晨光 水星, 卓萃 启赋 蓝臻 至臻 一级帮 铂金装 机械组 毕利 净味 护脊 星空, 奶粉 纸尿裤 奶瓶 婴儿车 安全座椅 积木 猫粮 蛋白粉 鱼油 血压计 制氧机 书柜 真皮沙发 乳胶床垫 智能马桶 花洒 乳胶漆 中性笔 四件套]
+  - [三一 徐工 中联重科 卡特彼勒 施耐德 ABB 西门子 台达 正泰 迈瑞 联影 发那科 潍柴 东风 福田 杭叉 大华 浪潮 思科 安捷伦, SY S7- ACS BeneVision 天龙 欧曼 Catalyst PowerEdge, 挖掘机 起重机 断路器 变频器 PLC 伺服电机 监护仪 彩超 工业机器人 发动机 重卡 叉车 录像机 服务器 色谱仪 数控机床 空压机 传感器]
+products: >-
+  iPhone iPhone_13 iPhone14 iPhone_15_Pro iPhone15_Pro_Max iphone12 苹果14 苹果15Pro iPad iPad_Pro iPad_mini_6 MacBook MacBook_Air_M2 iMac
+  AirPods AirPods_Pro_2 Apple_Watch_S9 Vision_Pro Mate_60_Pro Mate70 P60 小米14 小米15_Ultra 小米SU7 红米Note13 小米手环8 Galaxy_S24 PS5
+  Xbox_Series_X Switch Steam_Deck Kindle Model_3 Model_S 理想L9 蔚来ES6 小鹏P7 问界M9 宝马X5 宝马3系 奥迪A6L 奔驰E300L 凯美瑞 雅阁 帕萨特
+  汉兰达 朗逸 思域 别克GL8 坦克300 海豹06 宋PLUS_DM-i 天猫精灵 小爱音箱 小天才电话手表 RTX_4090 骁龙8_Gen3 麒麟9000 特仑苏 安慕希 六个核桃
+  红牛 脉动 雪碧 养乐多 老干妈辣酱 飞天茅台 剑南春 国窖1573 海蓝之谜面霜 神仙水 余额宝 花呗 借呗 微粒贷 朝朝宝 平安福 好医保 百万医疗险2024版
+  腾讯视频VIP 京东PLUS会员 88VIP 大王卡 5G畅享套餐 动感地带青春卡 波音737 空客A320 C919
+software: >-
+  Photoshop Excel Word PowerPoint AutoCAD SolidWorks MATLAB Figma Premiere Illustrator WPS WPS_Office Office_2021 Windows_11 Win10 iOS_17 鸿蒙4.0
+  钉钉 飞书 企业微信 腾讯会议 剪映 美图秀秀 高德地图 百度网盘 用友U8 金蝶KIS 管家婆 SAP_S/4HANA Salesforce Tableau MySQL Jira Zoom Notion
+  ChatGPT 文心一言 通义千问 豆包 广联达
+drugs: >-
+  连花清瘟胶囊 999感冒灵 芬必得 泰诺 美林 白加黑 江中健胃消食片 云南白药气雾剂 同仁堂六味地黄丸 京都念慈菴枇杷膏 开瑞坦 达喜 吗丁啉 立普妥 络活喜 拜糖平 格华止 斯达舒
+  蒲地蓝消炎口服液 东阿阿胶 片仔癀 钙尔奇 善存 扶他林 达克宁 思密达 希刻劳 达菲
+estate_kinds: 小区 小区 花园 花园 家园 苑 名苑 雅苑 新村 公寓 华庭 华府 嘉园 佳园 府 湾 城 新城 国际 公馆 山庄 里 一期 二期 小区三期 花园东区 南区 社区 家属院 御园 豪庭
+building_kinds: 大厦 大厦 广场 中心 国际中心 商务楼 写字楼 科技园 产业园 工业园 创业园 软件园 物流园 商贸城 批发市场 金融中心 SOHO 大楼 孵化基地 工业区
+taiwan_districts: >-
+  [台北市|LOC][大安區|LOC] [台北市|LOC][信義區|LOC] [臺北市|LOC][中正區|LOC] [台北市|LOC][內湖區|LOC] [台北市|LOC][松山區|LOC] [新北市|LOC][板橋區|LOC] [新北市|LOC][三重區|LOC] [新北市|LOC][新莊區|LOC] [新北市|LOC][中和區|LOC] [桃園市|LOC][中壢區|LOC] [桃園市|LOC][龜山區|LOC] [台中市|LOC][西屯區|LOC] [臺中市|LOC][北區|LOC]
+  [台南市|LOC][永康區|LOC] [臺南市|LOC][東區|LOC] [高雄市|LOC][左營區|LOC] [高雄市|LOC][苓雅區|LOC] [新竹縣|LOC][竹北市|LOC] [彰化縣|LOC][員林市|LOC] [宜蘭縣|LOC][羅東鎮|LOC] [花蓮縣|LOC][吉安鄉|LOC] [屏東縣|LOC][潮州鎮|LOC] [基隆市|LOC][仁愛區|LOC]
+taiwan_roads: 忠孝東路 仁愛路 信義路 和平西路 民生東路 中山北路 復興南路 敦化北路 羅斯福路 中正路 文化路 光復路 成功路 自由路 博愛路 臺灣大道 民權路 永康街 中華路 建國路
+hong_kong_districts: >-
+  [香港|LOC][中環|LOC] [香港|LOC][灣仔|LOC] [香港|LOC][銅鑼灣|LOC] [香港|LOC][北角|LOC] [九龍|LOC][尖沙咀|LOC] [九龍|LOC][旺角|LOC] [九龍|LOC][觀塘|LOC] [九龍|LOC][深水埗|LOC] [新界|LOC][沙田|LOC] [新界|LOC][荃灣|LOC] [新界|LOC][屯門|LOC] [新界|LOC][將軍澳|LOC] [澳門|LOC][氹仔|LOC]
+hong_kong_roads: 皇后大道中 德輔道中 軒尼詩道 英皇道 彌敦道 廣東道 開源道 青山公路 駱克道 告士打道 漆咸道南 亞皆老街 沙咀道
+holidays: 春节 除夕 元旦 元宵节 清明节 清明 五一 劳动节 端午节 端午 七夕 中秋节 中秋 国庆 国庆节 十一 重阳节 圣诞节 情人节 母亲节 儿童节 教师节 双十一 双11 双十二 618 冬至 大年三十 小年
+western_given_names: >-
+  约翰 詹姆斯 威廉 罗伯特 迈克尔 大卫 理查德 托马斯 查尔斯 乔治 彼得 保罗 马克 丹尼尔 安德鲁 爱德华 亨利 约瑟夫 史蒂夫 克里斯 马丁 弗兰克 杰克 汤姆 凯文 布莱恩 亚历山大 谢尔盖 弗拉基米尔
+  伊万 尼古拉 安东尼奥 卡洛斯 何塞 路易斯 皮埃尔 卡尔 穆罕默德 艾哈迈德 阿里 哈桑 玛丽 伊丽莎白 玛丽亚 凯瑟琳 莎拉 艾玛 珍妮弗 索菲亚 娜塔莉 劳拉 苏珊 海伦 叶莲娜 奥尔加
+sounds: >-
+  阿埃艾爱安昂奥巴拜班邦保鲍贝本比彼宾波伯博布查茨达戴丹道德登迪蒂丁顿杜多厄恩尔法凡范菲费芬丰佛夫弗福盖甘冈戈哥格根贡古哈海汉豪赫亨胡华怀霍基吉加贾杰捷金津卡凯坎康考柯科克肯库夸奎昆
+  拉莱赖兰朗劳勒雷蕾里利莉丽列林琳隆卢鲁伦罗洛马玛迈麦曼梅门蒙米密明摩莫默姆穆纳娜奈南内尼妮涅宁纽努诺欧帕潘庞佩彭皮珀普齐奇乔切钦琼丘萨塞赛桑瑟森沙莎尚绍舍什施史舒斯丝松苏索
+  塔泰坦汤唐特滕提廷图托瓦万旺威韦维魏温文翁沃乌伍西希锡夏肖谢辛欣休修逊雅亚娅扬耶叶伊因英尤约泽扎詹兹佐
