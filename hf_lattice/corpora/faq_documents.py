@@ -45,8 +45,8 @@ def _yaml_objects(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
 
     try:
         loader = yaml.BaseLoader(text)  # Every value stays a text, so `no` is no boolean.
-        root = loader.get_single_node()
-        document = loader.construct_document(root) if root else []
+        root: Any = loader.get_single_node()
+        document: Any = loader.construct_document(root) if root else []
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"is not valid YAML ({getattr(error, 'problem', error)}); --format lines reads plain text"

@@ -73,7 +73,11 @@ def parse_columns(columns: str | Mapping[str, str | int] | None) -> Columns:
 def open_faq(reading: Reading, columns: Columns = ()) -> Table:
     source = as_objects(open_source(reading), reading, _SCHEMA)
     lines = [line.strip() for _, line in source.sample[:300] if line.strip()] if source.kind == "text" else []
-    is_table = columns or (2 * sum("\t" in line for line in lines) > len(lines) and reading.options.format != "lines")
+    # With no header, a tab shows a table, and so does a single comma after a question on every line.
+    cut = [re.split("[,;]", line) for line in lines]
+    asked = sum(bool(_ASKS.search(cells[0])) for cells in cut) if len(cut) > 1 and {*map(len, cut)} == {2} else 0
+    is_cut = 2 * max(asked, sum("\t" in line for line in lines)) > len(lines)
+    is_table = columns or (is_cut and reading.options.format != "lines")
     return read_table(source, _SCHEMA.requesting(name for _, name in columns), reading, may_be_lines=not is_table)
 
 

@@ -80,7 +80,7 @@ def _summary(corpus: Corpus, lexicon: "Lexicon | None") -> dict[str, Any]:
 def _own_warnings(corpus: Corpus, summary: dict[str, Any]) -> Iterator[str]:
     yield from map(str, corpus.problems)
     if count := summary.get("overlapping_entities"):
-        yield f"overlapping entities that training leaves out (the longest wins, then the earliest): {count:,}"
+        yield f"nested or overlapping entities, of which a flat model learns the longest: {count:,}"
     if count := summary["duplicates"]:
         yield f"duplicates of an earlier record: {count:,}, of which {summary['conflicting_duplicates']:,} conflict"
     spellings = Counter(map(fold, summary["labels"]))

@@ -59,7 +59,7 @@ class Schema:
 
     @cached_property
     def _any_heading(self) -> re.Pattern[str]:
-        return re.compile("|".join(pattern for patterns in self.roles.values() for pattern in patterns))
+        return re.compile("|".join(pattern for patterns in self.roles.values() for pattern in patterns) or "(?!)")
 
     def is_heading(self, cell: str) -> bool:
         return not (name := heading_name(cell)).isdecimal() and bool(self._any_heading.fullmatch(name))

@@ -80,9 +80,11 @@ def as_json(value: Any) -> Any:
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(as_json, value))
-    if value is ABSENT or isinstance(value, float):
-        return value if value is not ABSENT and math.isfinite(value) else None
-    return value if isinstance(value, str | int | None) else value.hex() if isinstance(value, bytes) else str(value)
+    if value is ABSENT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def iter_records(path: str, selection: Selection | None = None, **options: Any) -> Iterator[tuple[int, Record]]:

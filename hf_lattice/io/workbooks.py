@@ -129,4 +129,5 @@ def write_workbook(rows: Iterable[Iterable[Any]], file: IO[bytes]) -> None:
     except BaseException:
         sheet.close()
         raise
-    book.save(file)
+    book.save(content := io.BytesIO())
+    file.write(content.getbuffer())

@@ -1,13 +1,15 @@
 """Files of labelled regular expressions: a label and an expression on each line, or a JSON object."""
 
-import csv
 import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hf_lattice.io.delimited import delimited_rows
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Reading, ReadOptions
+from hf_lattice.io.schema import Schema
 from hf_lattice.io.text_files import FilePath, read_lines, read_text
 from hf_lattice.models.text_pattern_sets import PATTERN_SETS
 from hf_lattice.models.text_patterns import Patterns, set_names
@@ -75,10 +77,9 @@ def _line_rows(path: FilePath, encoding: str | None) -> Iterator[Row]:
 
 
 def _table_rows(path: FilePath, encoding: str | None) -> Iterator[Row]:
-    delimiter = ""
-    for number, line in _lines(path, encoding):
-        delimiter = delimiter or next((own for own in line if own in ",;\t"), ",")
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    reading = Reading(str(path), ReadOptions())
+    for number, row in delimited_rows(_lines(path, encoding), Schema({}, _LABEL.fullmatch, "\t,;"), reading):
+        cells, delimiter = [cell.strip() for cell in row], reading.options.delimiter
         if any(cells[2:]):
             raise InputError(f"has over two columns; quote an expression that holds {delimiter!r}", path, number)
         if any(cells):

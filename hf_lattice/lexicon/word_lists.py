@@ -145,6 +145,8 @@ def _entries(rows: list[Row], fields: list[str], reading: Reading) -> Iterator[W
             named = dict(zip(fields, cells, strict=False))
             word, count = named.get("word", ""), named.get("frequency", "")
             tag = named.get("label") or named.get("pos") or named.get("tag", "")
+        if "\0" in word:
+            raise reading.error("holds NUL bytes, so it is binary or its encoding is another", line)
         if word.startswith('"') and word.count('"') == 1:
             reading.note("quote", "words whose quote does not close on their line, kept", line)
         if (frequency := _frequency(count) if count else None) is None and count and word:

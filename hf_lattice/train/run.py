@@ -132,11 +132,11 @@ class _Run:
 
     def _lexicon(self) -> Lexicon | None:
         """None if neither the flags nor the recipe name one."""
-        job, recipe, encoding = self.plan.job, self.plan.recipe, self.plan.job.corpus_options.get("encoding")
+        job, recipe = self.plan.job, self.plan.recipe
         if job.lexicon is not None:
-            return load_lexicon(job.lexicon, encoding)
+            return load_lexicon(job.lexicon)
         device = {"use_cpu": self.args.use_cpu, "encoder_bf16": recipe.training.get("bf16") is not False}
-        return build_lexicon(**{"encoding": encoding, **device, **recipe.lexicon}) if recipe.lexicon else None
+        return build_lexicon(**{**device, **recipe.lexicon}) if recipe.lexicon else None
 
     def _rehearsal(self, model: LatticePreTrainedModel, tokenizer: LatticeTokenizer) -> Rehearsal | None:
         if self.task.name != "ner" or self.plan.job.drop_old_labels or (self.plan.start and self.plan.start.is_base):

@@ -56,8 +56,8 @@ def test_warnings_for_entities():
     nested = sentence("北京大学", (0, 2, "LOC"), (0, 4, "ORG"))
     splits = {"dev": Corpus("ner", "json", [nested, SENTENCES[0]]), "train": Corpus("ner", "json", [nested] * 2)}
     assert corpus_warnings(splits) == [
-        "dev: overlapping entities that training leaves out (the longest wins, then the earliest): 1",
-        "train: overlapping entities that training leaves out (the longest wins, then the earliest): 2",
+        "dev: nested or overlapping entities, of which a flat model learns the longest: 1",
+        "train: nested or overlapping entities, of which a flat model learns the longest: 2",
         "train: duplicates of an earlier record: 1, of which 0 conflict",
         "dev: records that also occur in train: 1",
         "dev: labels that train lacks, which count as missed: PER (1)",

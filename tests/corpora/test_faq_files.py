@@ -159,6 +159,7 @@ def test_other_products_exports_need_no_flag(saved, name):
     ("name", "content"),
     [
         ("qa.txt", "怎么还款\t见账单\n额度多少\t见额度页\n"),
+        ("qa.txt", "怎么还款,见账单\n额度多少,见额度页\n"),
         ("qa.csv", "index,content\n怎么还款,见账单\n额度多少,见额度页\n"),
         ("qa.yml", "conversations:\n- [怎么还款, 见账单]\n- [额度多少, 见额度页]\n"),
         ("qa.yaml", "- question: 怎么还款\n  answer: 见账单\n- question: 额度多少\n  answer: 见额度页\n"),
