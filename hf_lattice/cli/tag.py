@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="FILE|SETS",
         help="also tag what regular expressions match: a file of labelled ones, or any of the built-in "
-        "date,time,money,percent,phone,id,email,url, or all; may be repeated",
+        "date,time,money,percent,phone,id,email,url,card,account,plate,passport, or all; may be repeated",
     )
     add("--entity-bias", type=float, default=0.0, metavar="X", help="above 0 finds more entities, below 0 fewer (0)")
     add_table_arguments(parser)

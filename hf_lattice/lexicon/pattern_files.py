@@ -25,11 +25,6 @@ def load_patterns(*sources: object, encoding: str | None = None) -> Patterns:
     return Patterns(_read(source, encoding) if _is_file(source) else source for source in _flattened(sources))
 
 
-def pattern_files(*sources: object) -> list[str]:
-    """The paths among these sources."""
-    return [str(source) for source in _flattened(sources) if _is_file(source)]
-
-
 def _flattened(source: object) -> list[object]:
     if isinstance(source, list | tuple):
         return [part for own in source for part in _flattened(own)]

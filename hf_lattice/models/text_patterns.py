@@ -4,19 +4,38 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from .text_added_words import LabelledSpan, without_overlaps
-from .text_pattern_sets import PATTERN_SETS
+import regex
 
-_WIDE = "０１２３４５６７８９＠％．－／＋＄＿＊￥￡\u3000\xa0‐‑–"
-_NARROW = str.maketrans(_WIDE, "0123456789@%.-/+$_*¥£  ---") | {
-    code: chr(code - 0xFEE0) for first in "Ａａ" for code in range(ord(first), ord(first) + 26)
-}
+from .text_added_words import LabelledSpan, without_overlaps
+from .text_pattern_sets import NARROW, PATTERN_SETS
+
+# A user's expression gets a second for a text, and another for each so many characters.
+_CHARACTERS_A_SECOND = 100_000
 
 
 class Rule(NamedTuple):
+    """A built-in expression takes linear time, and is `re`'s. A user's is `regex`'s, which has a time limit."""
+
     label: str
-    expression: re.Pattern[str]
-    narrow: bool = False  # Whether it sees full-width letters, digits and signs as ASCII.
+    expression: "re.Pattern[str] | regex.Pattern[str]"
+
+    def spans(self, text: str, narrowed: str) -> Iterator[LabelledSpan]:
+        expression, seconds = self.expression, 1 + len(text) // _CHARACTERS_A_SECOND
+        group = expression.groupindex.get("entity", 0)
+        try:
+            for match in (
+                expression.finditer(narrowed)
+                if isinstance(expression, re.Pattern)
+                else expression.finditer(text, timeout=seconds, concurrent=True)
+            ):
+                if word := (match[group] or "").strip():
+                    start = match.start(group) + match[group].index(word)
+                    yield start, start + len(word), self.label
+        except TimeoutError:
+            raise ValueError(
+                f"the pattern for {self.label}, {expression.pattern}, took over {seconds} s on a text of {len(text):,} "
+                "characters; a repeat inside a repeat, as in (a+)+, is the usual cause"
+            ) from None
 
 
 class Patterns:
@@ -37,14 +56,11 @@ class Patterns:
         return list(dict.fromkeys(rule.label for rule in self.rules))
 
     def __call__(self, text: str) -> list[LabelledSpan]:
-        narrowed, spans = text.translate(_NARROW), []
-        for label, expression, narrow in self.rules:
-            group = expression.groupindex.get("entity", 0)
-            for match in expression.finditer(narrowed if narrow else text):
-                if word := (match[group] or "").strip():
-                    start = match.start(group) + match[group].index(word)
-                    spans.append((start, start + len(word), label))
-        return without_overlaps(spans)
+        return without_overlaps(self.matches(text, text.translate(NARROW)))
+
+    def matches(self, text: str, narrowed: str) -> list[LabelledSpan]:
+        """Those of every rule, though they overlap. The built-in ones read `narrowed`."""
+        return [span for rule in self.rules for span in rule.spans(text, narrowed)]
 
 
 def set_names(source: str) -> list[str] | None:
@@ -65,7 +81,7 @@ def _rules(source: object) -> Iterator[Rule]:
                 "a mapping from label to regular expression, or a file's through hf_lattice.load_patterns"
             )
         for name in names:
-            yield from (Rule(name.upper(), re.compile(own, re.ASCII | re.I), True) for own in PATTERN_SETS[name])
+            yield from (Rule(name.upper(), re.compile(own, re.ASCII | re.I)) for own in PATTERN_SETS[name])
     elif isinstance(source, Mapping):
         for label, given in source.items():
             yield from (_rule(label, own) for own in (given if isinstance(given, list | tuple) else [given]))
@@ -77,9 +93,13 @@ def _rules(source: object) -> Iterator[Rule]:
 
 
 def _rule(label: object, expression: object) -> Rule:
-    if not (isinstance(label, str) and label.strip() and isinstance(expression, str | re.Pattern) and expression):
+    flags = 0
+    if isinstance(expression, re.Pattern):  # The two libraries number their flags differently.
+        flags = sum(getattr(regex, name) for name in "AIMSX" if expression.flags & getattr(re, name))
+        expression = expression.pattern
+    if not (isinstance(label, str) and label.strip() and isinstance(expression, str | regex.Pattern) and expression):
         raise ValueError(f"a pattern needs a label and a regular expression, not {label!r} and {expression!r}")
     try:
-        return Rule(label, re.compile(expression))
-    except re.error as error:
+        return Rule(label, regex.compile(expression, flags))
+    except regex.error as error:
         raise ValueError(f"the pattern for {label} is not a regular expression: {error}") from error

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.lexicon.pattern_files import load_patterns, pattern_files
+from hf_lattice.lexicon.pattern_files import load_patterns
 from hf_lattice.models.text_patterns import Patterns
 
 ALL = Patterns("all")
@@ -35,10 +35,57 @@ def marked(text, patterns=ALL):
         "见<URL https://example.com/a?b=1&c=2>，或<URL www.example.cn>。(<URL example.org/x>)",
         "有一点好，十分感谢，一时兴起，三元素，第3号文件，5块石头，1.2.3版，比分3:2",
         "订单20240305123456789012，编号913812345678901，圆周率3.13812345678",
+        "<PHONE 17100002222-0391>，<PHONE 13800002222 转 77>，<PHONE 021-5000 1234 分机号：8>，<PHONE 13800002222#12>",
+        "<PHONE +86 21 5000 1234 ext. 66>，<PHONE 0755-86001234（分机802）>，给<PHONE 13800002222>转<MONEY 500元>",
+        "<PHONE +81 (0)3-1234-5678>，<PHONE (+852) 2123 4567>，<PHONE +33 1 23 45 67 89>，<PHONE 0049 30 123456>",
+        "<PHONE +1.415.555.0100>，<PHONE (415) 555-0100>，<PHONE +1（415）555-0100> <DATE 2024年>，涨了+1.23456789",
+        "1.<PHONE 13700001111> 2.<PHONE 137.0000.1111>、<PHONE 137 00 00 1111>、<PHONE 137——0000——1111>",
+        "<PHONE 137 0000 1111> <PHONE 139 0000 2222>/<PHONE 137****1111>，<PHONE 幺三七零零零零幺幺幺幺>",
+        "单号 8801 0755 8600 1234，0755 8600 1234 5678，8801-0212-3456-7890，7700 1370 0001 111",
+        "<CARD 6217 0021 5539 2046 183>，<CARD 4111-1111-1111-1111>，<CARD 3782 822463 10005>，卡号<CARD 88001234567>",
+        "<CARD 6217002155392046183>，<CARD 6222 **** **** 1234>，信用卡额度20000000",
+        "<ID 3101 0419 7503 1200 2X>，<ID 310104-19750312-002x>，<ID 310 104 1975 03 12 0021>，<ID 3101**********0021>",
+        "<MONEY 三十几万元>，<MONEY 十来万元>，<MONEY 几百块钱>",
+        "<MONEY 数千万美元>，<MONEY 三四百元>，<MONEY 一百零五元>",
+        "<MONEY 八块五>一斤，<MONEY 两块半>，<MONEY 3块5毛>",
+        "<MONEY 五毛钱>，<MONEY 2佰元>，<MONEY 1万5千元>，<MONEY 三百块>就卖",
+        "还王五<MONEY 人民币300元>，钱万<MONEY 人民币捌仟元整>，张三<MONEY 100元>，李四<MONEY 二百元>",
+        "<MONEY 五百人民币>",
+        "<MONEY 贰拾元零伍分>，<MONEY 一点五亿元>，<MONEY 5元>一个，一块去，三百块砖，一毛不拔，这一块一直没人管",
+        "<TIME 上午十点二十>，<TIME 8点3刻>，<TIME 七点零八>",
+        "<TIME 晚上八点差十分>，<TIME 差一刻九点>，<TIME 六点五十五>",
+        "<TIME 下午三点>十个人，<TIME 下午2点>到<TIME 5点>，三点一四",
+        "<DATE 3月21>出发，<DATE 2023年10月1>，<DATE 八月十五>，<DATE 农历冬月廿三>，<DATE 正月初八>，<DATE 大年三十>",
+        "<DATE 5月>20人报名，<DATE 6月><MONEY 30万元>，<DATE 7月><PERCENT 12.5%>，三月一直下雨，五月十分忙",
+        "<DATE 周一><DATE 周二>休息，<DATE 下週日>，<DATE 礼拜天>，每<DATE 周五>，一周三次，四周一片漆黑，这周一直忙",
+        "<PERCENT 十万分之七>，<PERCENT 千万分之一>",
+        "<PERCENT 五万分之一>，李四<PERCENT 百分之三十几>，<PERCENT 百分之零点五>",
+        "微信号是<ACCOUNT lin_88>，QQ：<ACCOUNT 10203040>",
+        "<ACCOUNT wxid_k2j4h5>，vx <ACCOUNT sunnyday>，<ACCOUNT a1b2c3>是我微信",
+        "對公帳號：<ACCOUNT 1202 0207 1990 0012 345>，微信转账10000，账户余额52000，支付宝<MONEY 20000元>",
+        "<PLATE 京A12345>，<PLATE 粵B·D23456>，<PLATE 苏e 1a2b3>",
+        "<PLATE 鲁Q1234挂>，车牌<PLATE ABC-1234>，新iPhone15，新Mate60",
+        "<PASSPORT E12345678>，<PASSPORT EJ1234567>",
+        "<PASSPORT H1234567801>，护照号码：<PASSPORT 533380006>，SF12345678",
+        "<EMAIL lin#example.com>，<EMAIL lin (at) example.cn>，<EMAIL ｌｉｎ＠ｅｘａｍｐｌｅ．ｃｏｍ>",
     ],
 )
 def test_the_built_in_sets(expected):
     assert marked(re.sub("<[A-Z]+ |>", "", expected)) == expected
+
+
+@pytest.mark.parametrize("url", ["http://a.cn/?q=%E4%B8%8A%E6%B5%B7", "a.cn/2024%E5%B9%B4", "a.cn/x1%20y", "%31%32%33"])
+def test_the_escapes_of_a_url_are_no_percentages(url):
+    assert marked(f"见{url}，涨5%10天", Patterns("percent")) == f"见{url}，涨<PERCENT 5%>10天"
+
+
+def test_a_slow_pattern_is_stopped_and_named():
+    with pytest.raises(ValueError, match=r"the pattern for SLOW, \(a\|aa\)\+\$, took over 1 s on a text of 81 char"):
+        Patterns({"SLOW": "(a|aa)+$"})("a" * 80 + "!")
+
+
+def test_a_compiled_expression_keeps_its_flags():
+    assert marked("号AB1", Patterns({"CODE": re.compile(r"\bab\d", re.ASCII | re.I)})) == "号<CODE AB1>"
 
 
 def test_only_the_sets_that_are_named_are_used():
@@ -71,7 +118,6 @@ def test_a_file_in_any_form_gives_the_same_patterns(tmp_path, name, content, enc
     (tmp_path / name).write_bytes(content.encode(encoding))
     sources = [str(tmp_path / name), "percent", {"N": "七"}]
     assert marked("DD123和京A 88，5%七", load_patterns(sources)) == "<订单 DD123>和<CAR 京A 88>，<PERCENT 5%><N 七>"
-    assert pattern_files(sources) == sources[:1]
 
 
 @pytest.mark.parametrize(
