@@ -26,6 +26,8 @@ _HOMES = {
     "load_pipeline": "runtime.loading",
     "load_patterns": "lexicon.pattern_files",
     "Tagger": "runtime.tagger",
+    "Masker": "runtime.masker",
+    "MaskKey": "runtime.mask_key",
     "Matcher": "runtime.matcher",
     "SearchIndex": "search.index",
     "from_base": "train.base",

@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "train an entity tagger or a pair matcher",
     "pretrain": "distil a BERT-like teacher into the small encoder on raw text",
     "tag": "find the entities in texts",
+    "mask": "hide the personal details in texts, or put them back",
     "match": "score pairs of texts",
     "rank": "sort candidates by how well they match a query",
     "index": "build a search index of texts or of a FAQ",

@@ -112,14 +112,21 @@ def add_keep_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    """`add_text_arguments`, and the flags that pick columns."""
-    add = add_text_arguments(parser).add_argument
-    add("--column", metavar="NAME", help="the column or JSON key that holds the texts: a heading, or a number from 1")
+    """`add_layout_arguments`, and the flags that pick columns."""
+    group = add_layout_arguments(parser)
+    group.add_argument("--column", metavar="NAME", help="the texts' column or JSON key: a heading, or a number from 1")
     add_keep_argument(parser)
+
+
+def add_layout_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """`add_text_arguments`, and the flags that say how a table is laid out."""
+    group = add_text_arguments(parser)
+    add = group.add_argument
     add("--sheet", help="the name or number of a workbook's sheet")
     add("--delimiter", help="one character, tab or space")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the table has a header")
     add("--quoting", choices=CHOICES["quoting"], help='whether " quotes a cell or is plain text')
+    return group
 
 
 def table_options(args: argparse.Namespace) -> dict[str, Any]:

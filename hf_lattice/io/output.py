@@ -74,12 +74,12 @@ def _naming_a_full_disk(path: FilePath) -> Iterator[None]:
         raise
 
 
-def _move(written: Path, target: Path, mode: int) -> None:
+def _move(written: Path, target: Path, mode: int, inherit: bool = True) -> None:
     """`mode` is for a new file. safetensors would leave it to its owner alone."""
     with written.open("rb+") as file:
         os.fsync(file.fileno())
     with suppress(PermissionError):  # Some mounts have no modes, and only root may give a file away.
-        old = target.stat() if target.exists() else None
+        old = target.stat() if inherit and target.exists() else None
         written.chmod(stat.S_IMODE(old.st_mode if old else mode))
         if old and hasattr(os, "chown"):
             os.chown(written, -1, old.st_gid)
@@ -88,19 +88,22 @@ def _move(written: Path, target: Path, mode: int) -> None:
 
 
 @contextmanager
-def atomic_path(path: FilePath) -> Iterator[Path]:
-    """A file to write to, which takes the place of `path`, or of the file that it links to, if the block ends well."""
+def atomic_path(path: FilePath, *, private: bool = False) -> Iterator[Path]:
+    """A file to write to, which takes the place of `path`, or of the file that it links to, if the block ends well.
+
+    A `private` one can be read by its owner alone, whoever could read the old one.
+    """
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
     with _naming_a_full_disk(path):
         try:
-            partial.touch(0o600 if target.exists() else 0o666)
+            partial.touch(0o600 if private or target.exists() else 0o666)
         except OSError as error:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         try:
             mode = partial.stat().st_mode
             yield partial
-            _move(partial, target, mode)
+            _move(partial, target, mode, inherit=not private)
         finally:
             partial.unlink(missing_ok=True)
 

@@ -73,7 +73,7 @@ def record_rows(records: Iterable[Record], notes: Counter[str]) -> Iterator[list
 
 def rewrite_texts(
     path: str,
-    change: Callable[[Iterator[str]], Iterable[str]],
+    change: Callable[[Iterator[str], list[str] | None], Iterable[str]],
     output: str | None = None,
     *,
     columns: Sequence[str] = (),
@@ -86,7 +86,8 @@ def rewrite_texts(
     JSON Lines. A title above the table and a workbook's other sheets are not copied.
 
     Args:
-        change: Gives one text for each of a stream, in order. It gets a row's `columns` one after another.
+        change: Gives one text for each of a stream, in order. It gets a row's `columns` one after another, and
+            their headings, or None for a file of plain lines.
         columns: Those of the texts, as for --column. By default the one that `iter_records` reads.
         options: As for `iter_records`.
     """
@@ -97,7 +98,8 @@ def rewrite_texts(
         def changed() -> Iterator[list[Any]]:
             nonlocal count
             read, kept = tee(table.rows(blanks=True))
-            texts = iter(change(table.text(row[place], "text", line) for line, row in read for place in places))
+            headings = None if table.kind == "lines" else [table.header[at] if table.header else "" for at in places]
+            texts = iter(change((table.text(row[at], "text", line) for line, row in read for at in places), headings))
             for count, (line, cells) in enumerate(kept, 1):  # noqa: B007
                 yield _with_texts((line, cells), {place: next(texts) for place in places}, table)
 

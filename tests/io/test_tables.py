@@ -168,7 +168,7 @@ def test_a_workbook_is_read_as_it_shows(tmp_path):
 def rewritten(folder, name, content, output, **options):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     rewrite_texts(
-        str(folder / name), lambda texts: (t.replace("锡", "*") for t in texts), str(folder / output), **options
+        str(folder / name), lambda texts, _: (t.replace("锡", "*") for t in texts), str(folder / output), **options
     )
     return folder / output
 

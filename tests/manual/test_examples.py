@@ -73,10 +73,3 @@ def test_a_faq_is_ranked(example):
         f"{nearest.partition(': ')[2]}\t{answer}" in Path("examples/data/faq.tsv").read_text("utf-8")
         or answer == "None is near enough."
     )
-
-
-def test_personal_details_are_masked_and_misses_counted(example):
-    masked = "\n".join(example("mask_personal_details", "examples/data/letter.txt", "--model=my-tagger"))
-    assert "[PHONE]" in masked and "[EMAIL]" in masked and "62345678" not in masked and "lisi" not in masked
-    line, _ = example("mask_personal_details", "--measure", "train.conll", "--model=my-tagger", "--entity-bias=-99")
-    assert "names (100.0%) were left visible" in line

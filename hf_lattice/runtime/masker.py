@@ -1,0 +1,122 @@
+"""`Masker`: from texts to the same texts with placeholders for their personal details."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from functools import cached_property
+from itertools import tee
+from typing import Any
+
+from hf_lattice.io.reading import Record
+from hf_lattice.lexicon.pattern_files import load_patterns
+from hf_lattice.models.infer_spans import score_at
+from hf_lattice.models.text_encoder import Words
+from hf_lattice.models.text_pattern_sets import NARROW, PATTERN_SETS
+from hf_lattice.models.text_patterns import Patterns
+from hf_lattice.runtime import mask_rules as rules
+from hf_lattice.runtime.inputs import checked_texts
+from hf_lattice.runtime.locating import ModelName
+from hf_lattice.runtime.mask_key import PLACEHOLDER, MaskKey
+from hf_lattice.runtime.mask_rules import Finding
+from hf_lattice.runtime.tagger import Tagger
+from hf_lattice.runtime.word_files import read_words
+
+LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", rules.NUMBER)
+ENTITY_BIAS = 2.0
+
+
+class Masker:
+    """Gives `{"text", "entities"}`: the masked text, and `{"start", "end", "label", "placeholder"}` for each detail.
+
+    The spans count along the original text. No result holds a hidden value: a `MaskKey` collects those.
+    Safe to share between threads. It pickles as a `Tagger` does.
+
+    Args:
+        model: The folder or Hub id of a checkpoint or an export. By default, the starter.
+        labels: What to hide, of the model's labels, the built-in patterns' and NUMBER. By default, `LABELS`.
+        words: More to hide: a file's name, a list, or a mapping from each word to its label, which is WORD if None.
+        patterns: More to hide: names of built-in sets, pattern files, or a mapping from label to regular expression.
+        entity_bias: A higher one hides more, and all that a lower one hides.
+        device, threads, batch_size: As for `Tagger`.
+    """
+
+    def __init__(
+        self,
+        model: ModelName | None = None,
+        *,
+        labels: Iterable[str] | None = None,
+        words: Words | os.PathLike[str] | None = None,
+        patterns: object = None,
+        entity_bias: float = ENTITY_BIAS,
+        device: str | int | None = None,
+        threads: int | None = None,
+        batch_size: int | None = None,
+    ) -> None:
+        if not math.isfinite(entity_bias):
+            raise ValueError(f"entity_bias must be a finite number, not {entity_bias}; try 0 to 5")
+        self.tagger = tagger = Tagger(model, device=device, threads=threads, batch_size=batch_size)
+        self._min_score, custom = score_at(entity_bias), load_patterns(patterns)
+        words = read_words(words) if isinstance(words, str | os.PathLike) else () if words is None else words
+        words = words if isinstance(words, Mapping) else dict.fromkeys(checked_texts(words))
+        self._words = rules.Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
+        added = [*custom.labels, *self._words.labels.values()]
+        known = dict.fromkeys([*tagger.labels, *map(str.upper, PATTERN_SETS), "ADDRESS", rules.NUMBER, *added])
+        wanted = labels.split(",") if isinstance(labels, str) else LABELS if labels is None else labels
+        self.labels = list(dict.fromkeys([*(label.strip() for label in wanted), *added]))
+        if (unknown := [label for label in self.labels if label not in known]) or not self.labels:
+            found = f"has no label {', '.join(unknown)}" if unknown else "was given no label to hide"
+            raise ValueError(f"{tagger.name} {found}; choose the labels among {', '.join(known)}")
+        self._model_labels = [label for label in tagger.labels if label in self.labels]
+        self._patterns = Patterns([name for name in PATTERN_SETS if name.upper() in self.labels], custom)
+
+    @cached_property
+    def _folding(self) -> list[int]:
+        """For `str.translate`: simplified, narrow and in lower case. A list is several times as fast as a dict."""
+        codes = {ord(old): ord(new) for old, new in self.tagger.encoder.lexicon.script_table.items()} | NARROW
+        return [own + 32 * (65 <= own <= 90) for own in map(codes.get, range(2**16), range(2**16))]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_folding"}
+
+    def __call__(self, texts: Iterable[str], key: MaskKey | None = None) -> Any:
+        """One text's result, a list of those for a collection, or an iterator for an iterator. See `stream`."""
+        if isinstance(texts, str):
+            return self([texts], key)[0]
+        results = self.stream(texts, key)
+        return list(results) if isinstance(texts, Sized) else results
+
+    def stream(self, texts: Iterable[str], key: MaskKey | None = None) -> Iterator[Record]:
+        """Yields each text's result, in order. Without a `key`, each text numbers its placeholders from 1."""
+        return ((key or MaskKey()).hide(text, findings) for text, findings in self.find(checked_texts(texts)))
+
+    def find(self, texts: Iterable[str]) -> Iterator[tuple[str, list[Finding]]]:
+        """Yields each text with all that is to be hidden in it, though it overlaps.
+
+        No step drops a finding for the sake of another, so more findings of the model never hide less.
+        """
+        folded_texts = ((text, text.translate(self._folding)) for text in texts)
+        kept, read = tee((text, folded, rules.around_gaps(folded)) for text, folded in folded_texts)
+        inputs = (own for text, _, passages in read for own in (text, *(rules.picked(text, at) for at in passages)))
+        found = (
+            [Finding(own["start"], own["end"], own["label"], own["score"]) for own in candidates]
+            for candidates in (
+                self.tagger.candidates(inputs, self._min_score, labels=self._model_labels)
+                if self._model_labels
+                else ([] for _ in inputs)
+            )
+        )
+        for text, folded, passages in kept:
+            findings = next(found) + self._matches(text, folded)
+            for positions in passages:
+                findings += rules.across_gaps((own for own in next(found) if own.score >= 0.5), positions)
+            for match in PLACEHOLDER.finditer(text):
+                if match["label"] in self.labels:
+                    findings = [own for own in findings if not match.start() <= own.start < own.end <= match.end()]
+            yield text, findings + rules.mentions(folded, findings) + self._words(folded)
+
+    def _matches(self, text: str, folded: str) -> list[Finding]:
+        findings = [Finding(*span) for span in self._patterns.matches(text, folded)]
+        if positions := rules.without_breaks_in_numbers(folded):
+            joined = self._patterns.matches(rules.picked(text, positions), rules.picked(folded, positions))
+            findings += rules.across_gaps((Finding(*span) for span in joined), positions)
+        return findings + [own for own in rules.shapes(folded) if own.label in self.labels]
