@@ -50,7 +50,9 @@ def public_command(command: str) -> str:
 
 def public_run(run: dict[str, Any]) -> dict[str, Any]:
     """The `run` part of `metrics.json`, with its command and settings fit to be published."""
-    settings = {name: without_folders(own) if name != "description" else own for name, own in run["settings"].items()}
+    settings = {
+        name: without_folders(part) if name != "description" else part for name, part in run["settings"].items()
+    }
     settings["training"].pop("hub_token", None)
     return run | {"command": public_command(run["command"]), "settings": settings}
 

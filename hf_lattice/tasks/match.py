@@ -68,8 +68,8 @@ class Match(Task["GMNConfig"]):
         if len(names) == 2 and match is None:
             logger.warning("Neither of %s is plainly the match; to rank or search, name it with --match-label", names)
         problem = "regression" if graded else "single_label_classification"
-        own = {"id2label": dict(enumerate(names)), "problem_type": problem, "symmetric": symmetric}
-        return {**inherited, **own, **given, "match_label": match}
+        derived = {"id2label": dict(enumerate(names)), "problem_type": problem, "symmetric": symmetric}
+        return {**inherited, **derived, **given, "match_label": match}
 
     def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
         renamed = {label: names.get(label, label) for label in {str(record["label"]) for record in records}}
@@ -183,9 +183,9 @@ class Match(Task["GMNConfig"]):
             or teacher.kind == "multi_label"
             or not (graded or set(gold_labels(teacher, gold)) == set(teacher.id2label))
         ):
-            own = "graded" if graded else labels
+            found = "graded" if graded else labels
             raise InputError(
-                f"the teacher's labels are {self.labels(teacher)} and the corpus's are {own}; see --label-map"
+                f"the teacher's labels are {self.labels(teacher)} and the corpus's are {found}; see --label-map"
             )
 
     def teacher_inputs(
@@ -205,13 +205,13 @@ class Match(Task["GMNConfig"]):
         """A soft score, averaged with the gold label if there is one. Of three or more classes, the likeliest."""
         gold = [record for record in records if "label" in record]
         id_of = dict(zip(gold_labels(teacher, gold), gold_labels(config, gold), strict=True))
-        own_labels, labelled = iter(gold_labels(config, gold)), []
+        gold_ids, labelled = iter(gold_labels(config, gold)), []
         for record, (best, scores, _) in zip(records, predictions, strict=True):
             if config.kind == "classes":
                 label = record.get("label", config.id2label[id_of[best]])
             else:
                 label = scores[0] if config.kind == "regression" or id_of[0] == 1 else scores[1]
-                label = (label + next(own_labels)) / 2 if "label" in record else label
+                label = (label + next(gold_ids)) / 2 if "label" in record else label
             labelled.append({**record, "label": label})
         return labelled
 

@@ -29,9 +29,9 @@ class WeightAverage(TrainerCallback):
     def swap(self) -> None:
         """Puts the average into the model, and holds the model's own weights meanwhile."""
         for name, weight in self.weights.items():
-            own = weight.detach().clone()
+            current = weight.detach().clone()
             weight.detach().copy_(self.average[name])
-            self.average[name] = own
+            self.average[name] = current
 
     @contextmanager
     def applied(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ def hold_out(corpus: Corpus, share: float) -> Corpus:
         held = [index for group in random.Random(0).sample(small, wanted) for index in group]
     else:
         is_match = get_task(corpus.task).is_match
-        held = _cut_out(_grouped(ends, [own for own, row in zip(ends, records, strict=True) if is_match(row)]), count)
+        held = _cut_out(_grouped(ends, [pair for pair, row in zip(ends, records, strict=True) if is_match(row)]), count)
     logger.info("No dev set was given: %d of %d training records are held out", len(held), len(records))
     return replace(corpus, records=[records[index] for index in sorted(held)], problems=[])
 
@@ -62,8 +62,8 @@ def _grouped(ends: Sequence[Ends], links: Sequence[Ends]) -> list[Ends]:
 def _cut_out(ends: Sequence[Ends], count: int) -> list[int]:
     """For pairs that all hang together: those within some groups, taken breadth first so that few pairs lead out."""
     pairs_of = defaultdict(list)
-    for index, own in enumerate(ends):
-        for group in dict.fromkeys(own):
+    for index, pair in enumerate(ends):
+        for group in dict.fromkeys(pair):
             pairs_of[group].append(index)
     queue, held, touched = deque(random.Random(0).sample(list(pairs_of), len(pairs_of))), set(), set[int]()
     while queue and len(touched) < count:

@@ -50,7 +50,7 @@ def assemble(
     task: str, settings: dict[str, Any], lexicon: Lexicon, vocab: dict[str, int], tokenizer_settings: dict[str, Any]
 ) -> ModelAndTokenizer:
     """A model with fresh weights and its word tables filled, and the tokenizer that agrees with it."""
-    own = get_task(task)
+    spec = get_task(task)
     pad, unk, cls, sep = (vocab[str(tokenizer_settings.get(name, token))] for name, token in SPECIAL_TOKENS.items())
     encoder, limit = settings.get("encoder_config") or {}, None
     size = max(max(vocab.values()) + 1, encoder.get("vocab_size", 0))
@@ -61,12 +61,12 @@ def assemble(
         limit = encoder.get("max_position_embeddings", 512)
         limit = min(limit, tokenizer_settings.get("model_max_length", limit))
         tokenizer_settings = tokenizer_settings | {"model_max_length": limit}
-    model_class = own.model_class()
-    config = model_class.config_class(**settings | own.model_settings(settings, tokenizer_settings, limit))
+    model_class = spec.model_class()
+    config = model_class.config_class(**settings | spec.model_settings(settings, tokenizer_settings, limit))
     model = model_class(config)
     if model.words is not None:
         model.words.fill(lexicon)
-    return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | own.tokenizer_settings(config))
+    return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | spec.tokenizer_settings(config))
 
 
 def config_defaults(task: str) -> dict[str, Any]:
@@ -87,15 +87,15 @@ def new_model(
     task: str, recipe: Recipe, lexicon: Lexicon, records: Records, texts: Iterable[str] = ()
 ) -> ModelAndTokenizer:
     """Its labels are the records', and its characters are theirs and those of `texts`."""
-    own = get_task(task)
-    settings = own.with_labels(own.labels_in(records), recipe.model, own.corpus_settings(records))
-    characters = characters_of(chain(own.texts(records), texts), lexicon, recipe.tokenizer.get("fold_digits", False))
+    spec = get_task(task)
+    settings = spec.with_labels(spec.labels_in(records), recipe.model, spec.corpus_settings(records))
+    characters = characters_of(chain(spec.texts(records), texts), lexicon, recipe.tokenizer.get("fold_digits", False))
     if recipe.encoder is not None:
         return _on_encoder(task, recipe, settings, lexicon, characters)
     vocab = extend_vocab({}, [*SPECIAL_TOKENS.values(), *characters, *lexicon.characters], 0)
     if lexicon.character_vectors is not None and "embedding_size" in config_defaults(task):
         settings.setdefault("embedding_size", lexicon.character_vectors.shape[1])
-    model, tokenizer = assemble(task, settings, lexicon, vocab, recipe.tokenizer)
+    model, tokenizer = assemble(task, settings, lexicon, vocab, dict(recipe.tokenizer))
     if lexicon.character_vectors is not None:
         table = model.get_input_embeddings().weight.detach()
         size = min(table.shape[1], lexicon.character_vectors.shape[1])
@@ -120,7 +120,7 @@ def _on_encoder(
         )
     left_out = ("_name_or_path", "dtype", "id2label", "label2id", "architectures")
     encoder = {key: value for key, value in pretrained.config.to_dict().items() if key not in left_out}
-    tokenizer_settings = recipe.tokenizer | specials | {"model_max_length": theirs.model_max_length}
+    tokenizer_settings = {**recipe.tokenizer, **specials, "model_max_length": theirs.model_max_length}
     model, tokenizer = assemble(task, settings | {"encoder_config": encoder}, lexicon, vocab, tokenizer_settings)
     grown = table[theirs.unk_token_id].repeat(model.config.vocab_size, 1)
     grown[: len(table)] = table

@@ -23,7 +23,8 @@ def test_a_run_learns_and_leaves_a_whole_folder(place, task, capsys):
     metrics = place.train(task, "--epochs", 15, "--patience", 0, "--test", corpus, *no_dropout(task))
     assert metrics["test"]["f1"] == 1 and "f1" in capsys.readouterr().out
     names = {path.name for path in (place.folder / "out").iterdir() if path.suffix != ".py"}
-    assert names == {
+    reranker = {"1_Dense", "modules.json", "sentence_bert_config.json", "config_sentence_transformers.json"}
+    assert names - (reranker if task == "match" else set()) == {
         "README.md",
         "metrics.json",
         "config.json",
@@ -203,7 +204,7 @@ def test_labels_stay_text_in_the_card(place):
 @pytest.mark.parametrize("name", recipe_names())
 def test_every_recipe_runs(place, name):
     recipe = read_recipe(name)
-    encoder = ["--encoder", save_tiny_bert(place.folder / "bert")] if recipe.encoder else []
+    encoder = ["--encoder", save_tiny_bert(place.folder / "bert")] if recipe.encoder else ["--from", "none"]
     encoder += ["--frozen-layers", 1] if recipe.training.get("frozen_layers") else []
     assert place.train(recipe.task, "--recipe", name, "--epochs", 1, *encoder)["run"]["recipe"] == name
     assert (Path(__file__).parents[2] / "training" / "recipes" / f"{name}.yaml").is_file()

@@ -8,6 +8,7 @@ import hashlib
 import logging
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -121,7 +122,10 @@ def _quantized(model: nn.Module) -> Callable[[np.ndarray], torch.Tensor]:
     del graph.graph.value_info[:]  # The quantizer infers shapes again, and refuses the exporter's.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        # The quantizer logs to the root logger, which would give itself a handler and repeat all later messages.
+        logging.root.addHandler(silent := logging.NullHandler())
+        stack.callback(logging.root.removeHandler, silent)
         path = Path(folder, "teacher.onnx")
         # With all 8 bits, the sums overflow on an x86 CPU without VNNI, and the states are noise.
         quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
