@@ -1,4 +1,4 @@
-"""The two FAQs that search is measured on, and MiniLM's vectors of their texts.
+"""The FAQs that search is measured on.
 
 python -m benchmarks.faq_data FOLDER    writes MASSIVE's FAQ there as massive.csv, for `train match` and `index`
 """
@@ -8,16 +8,15 @@ import csv
 import json
 import os
 import random
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
+from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.corpora.faq_groups import LabelledQueries, queries_from_pairs
-from hf_lattice.search.embedder import Embedder
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PHRASINGS = 10
@@ -40,9 +39,13 @@ def massive_requests(data: Path, split: str) -> list[tuple[str, str]]:
 
 
 def massive_faq(data: Path) -> dict[str, list[str]]:
-    """Ten different requests of each intent, drawn from the training split. A rare intent has fewer."""
+    return _draw(massive_requests(data, "train"))
+
+
+def _draw(requests: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    """Ten different requests of each intent. A rare intent has fewer."""
     intents, generator = defaultdict(list), random.Random(0)
-    for text, intent in dict.fromkeys(massive_requests(data, "train")):
+    for text, intent in dict.fromkeys(requests):
         intents[intent].append(text)
     return {intent: generator.sample(texts, min(PHRASINGS, len(texts))) for intent, texts in sorted(intents.items())}
 
@@ -68,26 +71,24 @@ def bq(data: Path, split: str) -> LabelledQueries:
     return queries_from_pairs(bq_matches(data, split))
 
 
-class CachedMiniLM:
-    """MiniLM's unit vectors. With a file, each text is encoded only once over all runs."""
+def xsid(data: Path, split: str) -> LabelledQueries:
+    """Ten requests of each intent of its validation set are the FAQ. The rest of that set are dev's queries."""
 
-    def __init__(self, file: Path | None) -> None:
-        self._file, self._known = file, {}
-        if file is not None and file.exists():
-            with np.load(file) as saved:
-                self._known = dict(zip(saved["texts"].tolist(), saved["vectors"], strict=True))
+    def requests(name: str) -> list[tuple[str, str]]:
+        content = (data / "xsid_zh" / f"zh.{name}.conll").read_text("utf-8")
+        return re.findall(r"# text = (.+)\n# intent = (.+)", content)
 
-    @cached_property
-    def _embed(self) -> Embedder:
-        return Embedder(MINILM)
+    faq = _draw(requests("valid"))
+    positions, indexed = {intent: at for at, intent in enumerate(faq)}, set(chain(*faq.values()))
+    asked = requests("test") if split == "test" else [row for row in requests("valid") if row[0] not in indexed]
+    return LabelledQueries(list(faq.values()), [(text, positions.get(intent, -1)) for text, intent in asked])
 
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, self._embed(new), strict=True))
-            if self._file is not None:
-                with self._file.open("wb") as file:
-                    np.savez(file, texts=list(self._known), vectors=list(self._known.values()))
-        return np.stack([self._known[text] for text in texts])
+
+def questions(data: Path, count: int) -> list[str]:
+    """Distinct questions, in turn from BQ's and LCQMC's training sets."""
+    files = [(data / name / "train.tsv").read_text("utf-8").splitlines()[1:] for name in ("bq", "lcqmc")]
+    texts = (text.strip() for lines in zip(*files, strict=False) for line in lines for text in line.split("\t")[:2])
+    return list(dict.fromkeys(filter(None, texts)))[:count]
 
 
 def main() -> None:

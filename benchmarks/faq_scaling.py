@@ -1,57 +1,76 @@
-"""How building an index and answering a query grow with the number of texts, in CPU seconds.
+"""A query's time over 100,000 texts, the memory of indexing long ones, and `dedupe`'s time on templated ones.
 
-python -m benchmarks.faq_scaling --model MATCHER
+python -m benchmarks.faq_scaling [query] [memory] [dedupe] [--baseline CHECKOUT]
 
-The texts are the distinct questions of BQ's and then LCQMC's training sets, and the queries are from BQ's dev set.
+Times are CPU time on one thread. Each measurement has a process of its own, and `--baseline` repeats it with the
+package of another checkout, such as an earlier release's. The texts are BQ's and LCQMC's training questions.
 """
 
-import statistics
-import time
-from collections.abc import Callable
-from itertools import chain
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
-from benchmarks.faq_data import bq, make_parser
-from hf_lattice import Matcher, SearchIndex
-from hf_lattice.corpora.corpus import read_corpus
+from benchmarks.faq_data import bq, make_parser, questions
 
-BUILD_SIZES, QUERY_SIZES = (30_000, 300_000), (3_000, 100_000)
+TEXTS, QUERIES = 100_000, 100
+PASSAGES, QUESTIONS_IN_A_PASSAGE = 1_000, 150
 
+_START = """
+import json, statistics, sys, time
+from hf_lattice import SearchIndex
+from hf_lattice.search.dedupe import group_texts
+texts, queries = json.load(sys.stdin)
+SearchIndex.build(texts[:20]).search(texts[0])
 
-def seconds(function: Callable[..., object], *arguments: object) -> float:
+def seconds(function, *arguments):
     start = time.process_time()
-    function(*arguments)
-    return time.process_time() - start
+    return function(*arguments), time.process_time() - start
+
+def peak():
+    return 1024 * int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+"""
+_PROGRAMS = {
+    "query": """
+index, took = seconds(SearchIndex.build, texts)
+median = statistics.median(seconds(index.search, query)[1] for query in queries)
+print(f"{len(texts):,} texts are indexed in {took:.1f} s, and a query takes {1000 * median:.1f} ms")
+""",
+    "memory": """
+size, before = sum(len(text.encode()) for text in texts), peak()
+SearchIndex.build(texts)
+print(f"indexing {size / 1e6:.1f} MB raises the peak by {(peak() - before) / size:.1f} times that")
+""",
+    "dedupe": """
+small, large = (seconds(group_texts, texts[:count])[1] for count in (len(texts) // 4, len(texts)))
+print(f"{len(texts) // 4:,} texts take {small:.1f} s, and {len(texts):,} take {large:.1f} s: {large / small:.1f} times")
+""",
+}
+
+
+def inputs(part: str, data: Path) -> tuple[list[str], list[str]]:
+    if part == "dedupe":
+        return [f"您的订单{10_000_000 + 7919 * number}已发货，请注意查收" for number in range(20_000)], []
+    if part == "memory":
+        own = questions(data, PASSAGES * QUESTIONS_IN_A_PASSAGE)
+        return ["。".join(own[start::PASSAGES]) for start in range(PASSAGES)], []
+    return questions(data, TEXTS), [text for text, _ in bq(data, "dev").queries[::10][:QUERIES]]
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--model", required=True, help="a matcher or its export")
-    parser.add_argument("--queries", type=int, default=40)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(_PROGRAMS)} (default: all)")
+    parser.add_argument("--baseline", type=Path, help="a folder that holds another hf_lattice")
     args = parser.parse_args()
-    records = chain.from_iterable(read_corpus(args.data / name / "train.tsv").records for name in ("bq", "lcqmc"))
-    texts = list(dict.fromkeys(record[key] for record in records for key in ("text_a", "text_b")))
-    distinct, queries = len(texts), [text for text, _ in bq(args.data, "dev").queries[::20][: args.queries]]
-    texts += [f"请问{text}" for text in texts[: max(0, max(BUILD_SIZES) - distinct)]]
-    print(f"{distinct:,} distinct questions, and {len(texts) - distinct:,} of them again with a prefix")
-
-    SearchIndex.build(texts[:10])
-    for size in BUILD_SIZES:
-        spread = [texts[at * max(BUILD_SIZES) // size] for at in range(size)]
-        took = seconds(SearchIndex.build, spread)
-        print(f"build {size:>7,} texts: {took:.1f} s, {1e6 * took / size:.0f} µs a text")
-
-    for model in (None, args.model):
-        indexes = [SearchIndex.build(texts[:size], model=model) for size in QUERY_SIZES]
-        times = [[seconds(index.search, query) for index in indexes] for query in queries]
-        small, large = map(statistics.median, zip(*times, strict=True))
-        print(
-            f"{'reranked query' if model else 'query, no model'}: {1000 * small:.1f} ms over {QUERY_SIZES[0]:,} texts, "
-            f"{1000 * large:.1f} ms over {QUERY_SIZES[1]:,} ({large / small:.2f} times)"
-        )
-    matcher = Matcher(args.model)
-    matcher.rank(queries[0], texts[:20])
-    exhaustive = seconds(matcher.rank, queries[0], texts[: QUERY_SIZES[0]])
-    print(f"rank over {QUERY_SIZES[0]:,}: {exhaustive:.1f} s, {exhaustive / large:.0f} times the larger reranked query")
+    environment = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ORT_DISABLE_TELEMETRY"), "1")
+    for part in args.parts or _PROGRAMS:
+        given = json.dumps(inputs(part, args.data)).encode()
+        for name, folder in (("ours", Path(__file__).parents[1]), ("baseline", args.baseline)):
+            if folder is not None:
+                print(f"{part}, {name}: ", end="", flush=True)
+                command = [sys.executable, "-c", _START + _PROGRAMS[part]]
+                subprocess.run(command, input=given, cwd=folder, env=environment, check=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Answers a question from a FAQ file, through a search index. A matcher, if one is named, reranks.
+"""Answers a question from a FAQ file, through a search index, with the bundled matcher or a named one.
 
 python examples/faq.py [CHECKPOINT] examples/data/faq.tsv QUESTION
 """

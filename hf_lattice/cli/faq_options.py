@@ -8,8 +8,8 @@ from hf_lattice.cli.prediction_options import add_device_argument
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", help="the folder or Hub id of a matcher or its ONNX export, which rescores the nearest texts")
-    add("--embedder", help="a sentence-transformers model, in place of the bundled word vectors")
+    add("--model", help="the folder or Hub id of a matcher or its ONNX export (default: starter-matcher)")
+    add("--embedder", help="a sentence-transformers model, whose vectors take the place of the matcher's")
     add_device_argument(parser)
 
 

@@ -16,8 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", metavar="FILE", help="a text on each line, or a FAQ as xlsx, CSV, TSV or JSON Lines")
     add("--output", required=True, metavar="DIR", help="the index's folder")
     add("--add", action="store_true", help="add FILE's entries to the index that is there")
-    add("--remove", nargs="+", default=[], metavar="ID", help="remove these entries from the index that is there")
-    add("--overwrite", action="store_true", help="replace the index, or with --add the entries that have the same ids")
+    add("--remove", nargs="+", action="extend", default=[], metavar="ID", help="remove these entries from that index")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace the index, or with --add the entries of the same id or question",
+    )
     add_model_arguments(parser)
     add_faq_arguments(parser, columns="question=1,similar=2,answer=3; also id and intent")
 

@@ -12,7 +12,7 @@ from hf_lattice.cli.prediction_options import (
 )
 from hf_lattice.io.texts import Selection, iter_candidates
 
-EXAMPLE = """hf-lattice rank --model my-model 怎么还款 --candidates questions.txt --top 3
+EXAMPLE = """hf-lattice rank 怎么还款 --candidates questions.txt --top 3
 
 rank runs the model on every candidate. For more than a few hundred candidates, or for
 many queries against the same ones, build an index once with `hf-lattice index` and use

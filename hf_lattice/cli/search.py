@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from hf_lattice.cli.faq_options import add_model_arguments
 from hf_lattice.cli.prediction_options import (
@@ -14,11 +13,15 @@ from hf_lattice.cli.prediction_options import (
     input_records,
     table_options,
 )
-from hf_lattice.io.output import json_line, open_output
+from hf_lattice.corpora.writers import output_format, write_records
+from hf_lattice.io.output import open_output
+from hf_lattice.io.reading import Record
+from hf_lattice.io.table_output import TABLE_FORMATS
 
 EXAMPLE = "hf-lattice search --index my-index 怎么还款 --top 3"
 
 _BATCH = 256
+_COLUMNS = {f"result_{key}": key for key in ("id", "text", "score", "matched", "answer")}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--index", required=True, metavar="DIR", help="a folder that `index` wrote")
     add_input_argument(parser)
     add("--top", type=int, default=5, metavar="N", help="the most results for a query (default: 5)")
-    add("--threshold", type=float, help="leave out lower scores (default: the model's search_threshold, or 0)")
+    add("--threshold", type=float, help="leave out lower scores; 0 lists the nearest (default: the model's)")
     add_model_arguments(parser)
     add_output_arguments(parser)
     add_table_arguments(parser)
@@ -37,21 +40,30 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.search.index import SearchIndex, check_limits
 
     check_limits(args.top, args.threshold)
+    is_table = output_format(args.output) in TABLE_FORMATS
     with open_output(args.output, overwrite=args.overwrite) as output:
         records = _queries(args)
         index = SearchIndex.load(args.index, model=args.model, embedder=args.embedder, device=args.device)
-        while batch := list(islice(records, _BATCH)):
-            queries = [record.pop("text") for record in batch]
-            found = index.search(queries, args.top, threshold=args.threshold)
-            for kept, query, results in zip(batch, queries, found, strict=True):
-                output.write(json_line({**kept, "query": query, "results": results}))
+
+        def answered() -> Iterator[Record]:
+            while batch := list(islice(records, _BATCH)):
+                queries = [record.pop("text") for record in batch]
+                found = index.search(queries, args.top, threshold=args.threshold)
+                for kept, query, results in zip(batch, queries, found, strict=True):
+                    if is_table:  # A row for each result, and one for a query with none.
+                        rows = ({name: own.get(key) for name, key in _COLUMNS.items()} for own in results or [{}])
+                        yield from ({**kept, "query": query, **row} for row in rows)
+                    else:
+                        yield {**kept, "query": query, "results": results}
+
+        write_records(answered(), output, path=args.output)
 
 
-def _queries(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+def _queries(args: argparse.Namespace) -> Iterator[Record]:
     if args.queries:
         if args.input is not None or args.column or args.keep or table_options(args):
             raise ValueError("give either queries, or --input and the flags that say how to read it")
         return ({"text": query} for query in args.queries)
     if args.input is None and sys.stdin.isatty():
         raise ValueError("give a query, or a file of them with --input")
-    return input_records(args, ("query", "results"))
+    return input_records(args, ("query", "results", *_COLUMNS))

@@ -42,8 +42,9 @@ class GMNConfig(LatticeConfig):
         threshold: The probability from which the pipeline calls a pair a match.
         match_label: The label that means that the texts match. None leaves it unsaid.
         search_threshold: The score below which search answers that nothing matches. None keeps every result.
-        dedupe_threshold: The score from which `dedupe` joins two texts. None is `threshold`.
-        search_weight: The matcher's share of a search result's score; the rest is the shortlist's. None is a half.
+        dedupe_threshold: The score from which `dedupe` joins two texts. None is 0.6.
+        search_weight: The matcher's share of a search result's score; the rest is the shortlist's. None is all of it
+            with a sentence vector, and else a half.
     """
 
     model_type = "gmn"

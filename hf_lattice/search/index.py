@@ -10,18 +10,21 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from hf_lattice.corpora.faq import read_faq
-from hf_lattice.corpora.faq_entries import Entry, EntryId, as_entries, numbered
+from hf_lattice.corpora.faq_entries import Entry, EntryId, as_entries
+from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.search import storage
-from hf_lattice.search.embedder import Embedder
-from hf_lattice.search.reranking import SHORTLIST, Reranker, matcher_scores, rerank
-from hf_lattice.search.shortlist import Hit, Shortlist
-from hf_lattice.search.word_table import bundled_table
+from hf_lattice.search.bm25 import Bm25
+from hf_lattice.search.changes import with_entries
+from hf_lattice.search.scoring import Scorer
+from hf_lattice.search.shortlist import Hit, Shortlist, embed_all
+from hf_lattice.search.terms import terms_fingerprint
 
 logger = logging.getLogger(__name__)
 
 FilePath = str | os.PathLike[str]
 Items = Iterable[str | Mapping[str, Any] | Entry]
 Result = dict[str, Any]
+State = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 class _Contents(NamedTuple):
@@ -33,7 +36,11 @@ class _Contents(NamedTuple):
 
 
 class SearchIndex:
-    """Made by `build` or `load`, and safe to share between threads.
+    """Made by `build` or `load`, and safe to share between threads. It pickles with its models' names, not weights.
+
+    Attributes:
+        matcher: The `Matcher` that scores the results.
+        threshold: The default of `search`.
 
     Example:
         >>> index = SearchIndex.build(["怎么还款", {"id": "limit", "text": "额度是多少", "answer": "见额度页"}])
@@ -49,11 +56,12 @@ class SearchIndex:
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
-        self._reranker = None if model is None else Reranker(os.fspath(model), device=device, threads=threads)
-        self._embedder = None if embedder is None else Embedder(os.fspath(embedder), device)
-        self._table = bundled_table()
-        self._contents = _Contents([], 0, None)
-        self._lock = threading.Lock()
+        self._models, self._runs_on = (_full_name(model), _full_name(embedder)), (device, threads)
+        self._scorer = Scorer(*self._models, device, threads)
+        self.matcher, self.threshold = self._scorer.matcher, self._scorer.threshold
+        self._contents, self._lock = _Contents([], 0, None), threading.Lock()
+        self._checksums: dict[Path, bytes] = {}  # Of each folder, when this index was last read or written there.
+        self._source: tuple[Path, str | None, str | None] | None = None
 
     @classmethod
     def build(
@@ -68,8 +76,8 @@ class SearchIndex:
         """
         Args:
             texts: A file for `read_faq`, or a list for `add`.
-            model: The folder or Hub id of a matcher or its ONNX export, which reranks the shortlist.
-            embedder: A sentence-transformers model, whose vectors take the place of the bundled word vectors.
+            model: The folder or Hub id of a matcher or its ONNX export. By default, the bundled starter-matcher.
+            embedder: A sentence-transformers model, whose vectors take the place of the matcher's.
         """
         entries = read_faq(texts) if isinstance(texts, str | os.PathLike) else as_entries(texts)
         index = cls(model=model, embedder=embedder, device=device, threads=threads)
@@ -86,21 +94,16 @@ class SearchIndex:
     def add(self, texts: Items, *, replace: bool = False) -> list[EntryId]:
         """Adds texts, or objects with `text` and optionally `id`, `similar` and `answer`, and returns their ids.
 
-        Those with no id are numbered on from 0, and no number is given twice. An id that the index has is an error,
-        unless `replace`. The term weights of the whole index are computed again, so add many at a time.
+        An entry is known by its id, or without one by its standard question. One that is there already changes
+        nothing, and a change to one is an error unless `replace`. New entries with no id are numbered on from 0, and
+        no number is given twice. The terms of the whole index are computed again, so add many at a time.
         """
         given = as_entries(texts)
         with self._lock:
-            added, next_id = numbered(given, self._contents.entries, self._contents.next_id)
-            ids = {str(entry.id) for entry in added}
-            kept = [entry for entry in self._contents.entries if str(entry.id) not in ids]
-            if len(kept) < len(self) and not replace:
-                taken = next(entry.id for entry in self._contents.entries if str(entry.id) in ids)
-                raise ValueError(
-                    f"the index already has the id {taken!r}; give --overwrite (replace=True) to replace it"
-                )
-            self._rebuild([*kept, *added], next_id)
-        return [entry.id for entry in added if entry.id is not None]
+            entries, ids, next_id = with_entries(self._contents.entries, given, self._contents.next_id, replace)
+            if entries != self._contents.entries:
+                self._rebuild(entries, next_id)
+        return ids
 
     def remove(self, ids: Iterable[EntryId] | EntryId) -> None:
         """Removes all of these entries, or none if an id is unknown. 7 and "7" are the same id."""
@@ -112,18 +115,19 @@ class SearchIndex:
             self._rebuild([entry for entry in entries if str(entry.id) not in unwanted], next_id)
 
     def _rebuild(self, entries: list[Entry], next_id: int) -> None:
-        arrays, old = {}, self._contents.shortlist
-        if self._embedder is not None and old is not None and entries:
-            texts = [text for entry in entries for text in entry.texts]
-            known = dict(zip(old.texts, old.vectors, strict=True))
-            if new := [text for text in texts if text not in known]:
-                known.update(zip(new, self._embedder(new), strict=True))
-            arrays["vectors"] = np.stack([known[text] for text in texts], dtype=np.float16)
-        self._set(entries, next_id, arrays)
+        """Only new texts are embedded."""
+        vectors, old = None, self._contents.shortlist
+        if old is not None and entries:
+            texts, rows = [text for entry in entries for text in entry.texts], {t: at for at, t in enumerate(old.texts)}
+            new = [text for text in dict.fromkeys(texts) if text not in rows]
+            rows.update((text, row) for row, text in enumerate(new, len(old.texts)))
+            known = np.concatenate([old.vectors, embed_all(self._scorer.embed, new)]) if new else old.vectors
+            vectors = known[[rows[text] for text in texts]]
+        self._set(entries, next_id, vectors)
 
-    def _set(self, entries: list[Entry], next_id: int, arrays: Mapping[str, np.ndarray]) -> None:
-        phrasings = [entry.texts for entry in entries]
-        shortlist = Shortlist(phrasings, self._table, self._embedder, arrays) if entries else None
+    def _set(self, entries: list[Entry], next_id: int, vectors: np.ndarray | None, bm25: Bm25 | None = None) -> None:
+        phrasings, scorer = [entry.texts for entry in entries], self._scorer
+        shortlist = Shortlist(phrasings, scorer.embed, scorer.cosine_share, vectors, bm25) if entries else None
         self._contents = _Contents(entries, next_id, shortlist)
 
     @overload
@@ -135,39 +139,66 @@ class SearchIndex:
 
         `text` is the entry's standard question. A result also has `answer` if its entry has one, and `matched`, the
         nearest phrasing, if it has several. Scores run from 0 to 1, and those below `threshold` are left out, so `[]`
-        means no match. The default is the model's `search_threshold`.
+        means no match. The default is the model's `search_threshold`; 0 lists the nearest entries, however far.
         """
-        queries = [query] if isinstance(query, str) else list(query)
+        queries = [query] if isinstance(query, str) else list(checked_texts(query))
         check_limits(top, threshold)
-        for text in queries:
-            if not isinstance(text, str):
-                raise TypeError(f"a query must be a str, not {type(text).__name__}")
-        entries, _, shortlist = self._contents
-        if shortlist is None:
-            return [] if isinstance(query, str) else [[] for _ in queries]
-        count = top if self._reranker is None else max(top, SHORTLIST)
-        found = [shortlist.search(encoded, count) for encoded in shortlist.queries(queries)]
-        if self._reranker is not None:
-            scores = matcher_scores(queries, found, shortlist.texts, self._reranker)
-            found = [rerank(hits, own, self._reranker.weight) for hits, own in zip(found, scores, strict=True)]
-            threshold = self._reranker.threshold if threshold is None else threshold
+        (entries, _, shortlist), least = self._contents, self.threshold if threshold is None else threshold
+        found: dict[str, list[Hit]] = {}
+        if shortlist is not None:
+            asked = list(dict.fromkeys(filter(str.strip, queries)))
+            found.update(zip(asked, self._scorer.search(shortlist, asked, top), strict=True))
+        texts = shortlist.texts if shortlist else ()
         results = [
-            [_result(hit, entries[hit.entry], shortlist.texts) for hit in hits[:top] if hit.score >= (threshold or 0)]
-            for hits in found
+            [_result(hit, entries[hit.entry], texts) for hit in found.get(text, ()) if hit.score >= least]
+            for text in queries
         ]
         return results[0] if isinstance(query, str) else results
 
+    def _state(self) -> State:
+        entries, next_id, shortlist = self._contents
+        header = {"vectors": self._scorer.embed.fingerprint, "terms": terms_fingerprint(), "next_id": next_id}
+        arrays = {}
+        if shortlist is not None:
+            arrays = {
+                "vectors": shortlist.vectors,
+                "postings": shortlist.bm25.postings,
+                "lengths": shortlist.bm25.lengths,
+            }
+        return header | {"entries": entries}, arrays
+
+    def _restore(self, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], origin: object) -> None:
+        """Vectors and terms are kept only if this index would compute the same."""
+        entries = [Entry(id, tuple(texts), answer) for id, texts, answer in header["entries"]]
+        vectors = arrays.get("vectors") if header.get("vectors") == self._scorer.embed.fingerprint else None
+        has_terms = entries and header.get("terms") == terms_fingerprint()
+        if entries and (vectors is None or not has_terms):
+            message = "%s: built with other weights, so its texts are indexed again as it opens; save it to keep that"
+            logger.warning(message, origin)
+        self._set(
+            entries, header["next_id"], vectors, Bm25(arrays["postings"], arrays["lengths"]) if has_terms else None
+        )
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._models, self._runs_on, self._checksums, self._source, self._state()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        (model, embedder), (device, threads), checksums, source, contents = state
+        SearchIndex.__init__(self, model=model, embedder=embedder, device=device, threads=threads)
+        self._checksums, self._source = dict(checksums), source
+        self._restore(contents[0], contents[1], "a pickled index")
+
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
-        """Writes a folder. The model and the embedder are named in it, not copied."""
-        folder, (entries, next_id, shortlist) = Path(path), self._contents
-        header = {
-            "model": storage.model_reference(self._reranker.name if self._reranker else None, folder),
-            "embedder": storage.model_reference(self._embedder.name if self._embedder else None, folder),
-            "word_table": self._table.fingerprint,
-            "next_id": next_id,
-            "entries": entries,
-        }
-        storage.write_index(folder, header, shortlist.arrays() if shortlist else {}, overwrite)
+        """Writes a folder. The model and the embedder are named in it, not copied.
+
+        Not even `overwrite` replaces what another process has saved there since this index was loaded or saved.
+        """
+        folder = Path(path)
+        model, embedder = (storage.model_reference(name, folder) for name in self._models)
+        with self._lock:
+            (header, arrays), expected = self._state(), self._checksums.get(folder.resolve())
+            header = {"model": model, "embedder": embedder, **header}
+            self._checksums[folder.resolve()] = storage.write_index(folder, header, arrays, overwrite, expected)
 
     @classmethod
     def load(
@@ -181,25 +212,26 @@ class SearchIndex:
     ) -> "SearchIndex":
         """Opens a saved index. `model` and `embedder` take the place of those that it was built with."""
         folder = Path(path)
-        header, arrays = storage.read_index(folder)
+        header, arrays, checksum = storage.read_index(folder)
         index = cls(
             model=model or storage.find_model(header["model"], folder, "--model"),
             embedder=embedder or storage.find_model(header["embedder"], folder, "--embedder"),
             device=device,
             threads=threads,
         )
-        entries = [Entry(id, tuple(texts), answer) for id, texts, answer in header["entries"]]
-        if header["word_table"] != index._table.fingerprint:
-            logger.info("%s: built with other word tables, so its texts are indexed again as it opens", folder)
-            arrays = {name: arrays[name] for name in ("vectors", "graph") if header["embedder"] and name in arrays}
-        if index._embedder is not None and entries:
-            probe = index._embedder(entries[0].texts[:1])[0]
-            saved = arrays["vectors"][0] if header["embedder"] else np.zeros(0)
-            if saved.shape != probe.shape or saved @ probe < 0.99:
-                logger.warning("%s: built with another embedder, so its texts are embedded again", folder)
-                arrays = {}
-        index._set(entries, header["next_id"], arrays)
+        index._restore(header, arrays, folder)
+        index._checksums[folder.resolve()] = checksum
+        index._source = (folder.absolute(), _full_name(model), _full_name(embedder))
         return index
+
+    def reloaded(self) -> "SearchIndex":
+        """What is now in the folder that this index was loaded from: itself, found out cheaply, unless that changed."""
+        if self._source is None:
+            return self
+        (folder, model, embedder), (device, threads) = self._source, self._runs_on
+        if (known := self._checksums.get(folder.resolve())) and known == storage.saved_checksum(folder):
+            return self
+        return self.load(folder, model=model, embedder=embedder, device=device, threads=threads)
 
 
 def check_limits(top: int, threshold: float | None) -> None:
@@ -207,6 +239,11 @@ def check_limits(top: int, threshold: float | None) -> None:
         raise ValueError(f"top must be 1 or more, not {top}")
     if threshold is not None and not 0 <= threshold <= 1:
         raise ValueError(f"the threshold must be from 0 to 1, not {threshold}")
+
+
+def _full_name(model: FilePath | None) -> str | None:
+    """A folder's name that holds in any working folder. A Hub id or a bundled model's name stays."""
+    return None if model is None else os.path.abspath(model) if os.path.isdir(model) else os.fspath(model)
 
 
 def _result(hit: Hit, entry: Entry, texts: Sequence[str]) -> Result:

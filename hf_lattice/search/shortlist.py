@@ -1,38 +1,49 @@
-"""The first stage of a search: BM25 joined with the cosine of dense vectors."""
+"""The first stage of a search: BM25 joined with the cosine of sentence vectors."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from hf_lattice.search.bm25 import Bm25, WeightedTerms
-from hf_lattice.search.embedder import Neighbours
-from hf_lattice.search.word_table import Terms, WordTable, unit
+from hf_lattice.search.embedder import Embedder, MatcherVectors
+from hf_lattice.search.neighbours import Neighbours
+from hf_lattice.search.terms import copy_term, normalise, terms
 
-Embed = Callable[[Sequence[str]], np.ndarray]
-
-WORD_VECTOR_SHARE, EMBEDDER_SHARE = 0.2, 0.5
-"""The cosine's share of a score."""
 RANK_WEIGHTS = np.r_[1, 0.5 * 0.8 ** np.arange(9)]
 """In an entry's score, the weights of its nearest phrasing, its second nearest, and so on."""
-CANDIDATES = 200
-_BATCH = 2048
+CANDIDATES = 50
+"""From the terms, and as many from the vectors."""
+_BATCH = 1024
 
 
 class Query(NamedTuple):
-    normalised: str
+    text: str
     terms: WeightedTerms
     vector: np.ndarray
 
 
 class Hit(NamedTuple):
-    """An entry's number and score, and the rows of its phrasings, nearest first."""
+    """An entry's number and score, and the rows of its phrasings, nearest first.
+
+    `exact` is 2 if one is the query, 1 if one is another spelling of it, and else 0.
+    """
 
     entry: int
     score: float
     rows: list[int]
-    exact: bool
+    exact: int
+
+
+def embed_all(embed: Embedder | MatcherVectors, texts: Sequence[str]) -> np.ndarray:
+    """`[texts, size]` in half precision. On a terminal, a long run shows its progress."""
+    blocks = []
+    with tqdm(desc="Indexing", total=len(texts), unit=" texts", delay=2, disable=None) as progress:
+        for start in range(0, len(texts), _BATCH):
+            blocks.append(embed(texts[start : start + _BATCH]).astype(np.float16))
+            progress.update(len(blocks[-1]))
+    return np.concatenate(blocks)
 
 
 class Shortlist:
@@ -40,100 +51,71 @@ class Shortlist:
 
     Args:
         entries: The phrasings of each entry. There must be at least one.
-        embed: Gives the dense vectors. Without it, they are idf-weighted means of word vectors.
-        arrays: What `arrays()` gave for the same entries and table, or only `vectors`, from the same embedder.
+        cosine_share: Of a text's score. The rest is BM25's.
+        vectors, bm25: Those of the same texts, if they are known.
     """
 
     def __init__(
         self,
         entries: Sequence[Sequence[str]],
-        table: WordTable,
-        embed: Embed | None = None,
-        arrays: Mapping[str, np.ndarray] | None = None,
+        embed: Embedder | MatcherVectors,
+        cosine_share: float,
+        vectors: np.ndarray | None = None,
+        bm25: Bm25 | None = None,
     ) -> None:
-        arrays = arrays or {}
         self.texts = [text for phrasings in entries for text in phrasings]
         self._starts = np.cumsum([0, *map(len, entries)])
         self._owners = np.arange(len(entries)).repeat(np.diff(self._starts))
-        self._table, self._embed = table, embed
-        batches = [self.texts[start : start + _BATCH] for start in range(0, len(self.texts), _BATCH)]
-        if "terms" in arrays:
-            self._bm25 = Bm25(**{field.name: arrays[field.name] for field in fields(Bm25)})
-            self.vectors = arrays["vectors"]
-        else:
-            terms = [table.terms(batch) for batch in batches]
-            bounds = np.concatenate([[0], *(np.diff(part.bounds) for part in terms)]).cumsum()
-            self._bm25 = Bm25.build(Terms(np.concatenate([part.ids for part in terms]), bounds))
-            vectors = [arrays["vectors"]] if "vectors" in arrays else list(map(self._dense, batches, terms))
-            self.vectors = np.concatenate(vectors, dtype=np.float16)
-        self._neighbours = None if embed is None else Neighbours(self.vectors, arrays.get("graph"))
+        self._embed, self._cosine_share = embed, cosine_share
+        self.vectors = embed_all(embed, self.texts) if vectors is None else vectors
+        self.bm25, self._neighbours = bm25 or Bm25.build(map(terms, self.texts)), Neighbours(self.vectors)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        graph = self._neighbours.saved_graph() if self._neighbours else None
-        bm25 = {field.name: getattr(self._bm25, field.name) for field in fields(Bm25)}
-        return {**bm25, "vectors": self.vectors, **({} if graph is None else {"graph": graph})}
-
-    def _dense(self, texts: Sequence[str], terms: Terms) -> np.ndarray:
-        if self._embed is not None:
-            return self._embed(texts)
-        return unit(self._table.sum_vectors(terms, self._bm25.idf(terms.ids)))
-
-    def queries(self, texts: Sequence[str] | None = None) -> Iterator[Query]:
-        """By default, the indexed texts themselves."""
-        asked = self.texts if texts is None else texts
-        for start in range(0, len(asked), _BATCH):
-            batch = asked[start : start + _BATCH]
-            terms = self._table.terms(batch)
-            vectors = self.vectors[start : start + _BATCH] if texts is None else self._dense(batch, terms)
-            for text, ids, vector in zip(batch, terms.split(), vectors.astype(np.float32), strict=True):
-                yield Query(self._table.normalise(text), self._bm25.weigh(ids), vector)
+    def queries(self, texts: Sequence[str]) -> Iterator[Query]:
+        """None may be blank."""
+        for start in range(0, len(texts), _BATCH):
+            batch = texts[start : start + _BATCH]
+            for text, vector in zip(batch, self._embed(batch, queries=True), strict=True):
+                yield Query(text, self.bm25.weigh(terms(text)), vector)
 
     def scores(self, query: Query, rows: np.ndarray) -> np.ndarray:
-        """From 0 to 1. Only a text that is the query, but for script, case, spaces and punctuation, has 1."""
-        share = WORD_VECTOR_SHARE if self._embed is None else EMBEDDER_SHARE
-        lexical = self._bm25.scores(query.terms, rows)
-        cosines = (self.vectors[rows].astype(np.float32) @ query.vector).clip(0, 1)
-        scores = ((1 - share) * lexical + share * cosines if query.vector.any() else lexical).clip(max=0.999)
-        for at in np.flatnonzero(lexical > 0.7):
-            if self._table.normalise(self.texts[rows[at]]) == query.normalised:
-                scores[at] = 1
-        return scores
+        """About 0 for an unrelated text, and 1 for the query."""
+        unrelated, same = self._embed.cosine_range
+        cosines = (self._neighbours.cosines(query.vector, rows) - unrelated) / (same - unrelated)
+        return self._cosine_share * cosines + (1 - self._cosine_share) * self.bm25.scores(query.terms, rows)
 
-    def nearest(self, query: Query, count: int = CANDIDATES) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and scores of about `count` texts, best first."""
-        if len(self.texts) <= count or not query.normalised:
-            rows = np.arange(len(self.texts) if query.normalised else 0)
-        else:
-            rows = self._bm25.candidates(query.terms, count)
-            if self._neighbours is not None:
-                rows = np.union1d(rows, self._neighbours.nearest(query.vector, count))
-        scores = self.scores(query, rows)
-        order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores)]
-        return rows[order], scores[order]
+    def candidates(self, query: Query, count: int, end: int) -> np.ndarray:
+        """Of the rows before `end`, the `count` best by their terms and the `count` best by their vectors."""
+        if end <= 2 * count:
+            return np.arange(end)
+        by_terms = self.bm25.candidates(query.terms, count, end)
+        return np.union1d(by_terms, self._neighbours.nearest(query.vector, count, end))
 
     def search(self, query: Query, top: int) -> list[Hit]:
-        """The best entries. Each has a weighted mean of its phrasings' scores, so having many is no advantage.
+        """The best entries, after any that have the query itself.
 
-        The nearer its best phrasing is to the query itself, the more that one counts alone.
+        Each has a weighted mean of its phrasings' scores, so having many is no advantage. The nearer its best
+        phrasing is to the query, the more that one counts alone.
         """
-        count = max(CANDIDATES, top)
+        count, normalised = max(CANDIDATES, top), normalise(query.text)
+        copies = self.bm25.rows(copy_term(normalised), count)
         while True:
-            rows, scores = self.nearest(query, count)
-            entries = np.unique(self._owners[rows])
-            if len(entries) >= top or len(rows) < count or count >= len(self.texts):
+            rows = np.union1d(copies, self.candidates(query, count, len(self.texts)))
+            if len(entries := np.unique(self._owners[rows])) >= top or len(rows) == len(self.texts):
                 break
             count *= 4  # A few entries with many phrasings took all the places.
         firsts = self._starts[entries, None] + np.arange(len(RANK_WEIGHTS))
-        others = np.setdiff1d(firsts[firsts < self._starts[entries + 1, None]], rows, assume_unique=True)
-        rows, scores = np.r_[rows, others], np.r_[scores, self.scores(query, others)]
-        order = np.lexsort((-scores, self._owners[rows]))
+        rows = np.union1d(rows, firsts[firsts < self._starts[entries + 1, None]])
+        scores, exact = self.scores(query, rows), np.zeros(len(rows), int)
+        for row in copies:  # Two texts may have one hash.
+            exact[rows.searchsorted(row)] = (normalise(self.texts[row]) == normalised) + (self.texts[row] == query.text)
+        order = np.lexsort((-scores, -exact, self._owners[rows]))
         rows, scores = rows[order], scores[order]
         bounds = np.r_[self._owners[rows].searchsorted(entries), len(rows)]
         weights = np.r_[RANK_WEIGHTS, 0].take(np.arange(len(rows)) - bounds[:-1].repeat(np.diff(bounds)), mode="clip")
-        best = scores[bounds[:-1]]
+        best, exact = scores[bounds[:-1]], exact[order][bounds[:-1]]
         mean = np.add.reduceat(weights * scores, bounds[:-1]) / np.add.reduceat(weights, bounds[:-1])
-        totals = best - (1 - best**4) * (best - mean)
+        totals = best - (1 - best.clip(0, 1) ** 4) * (best - mean)
         return [
-            Hit(int(entries[at]), float(totals[at]), rows[bounds[at] : bounds[at + 1]].tolist(), bool(best[at] == 1))
-            for at in (-totals).argsort(kind="stable")[:top]
+            Hit(int(entries[at]), float(totals[at]), rows[bounds[at] : bounds[at + 1]].tolist(), int(exact[at]))
+            for at in np.lexsort((-totals, -exact))[:top]
         ]

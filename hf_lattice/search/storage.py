@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save_file
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import atomic_path
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 INDEX_FILE = "index.safetensors"
 _LOCK_FILE = ".lock"
 
@@ -42,16 +42,32 @@ def _checksum(arrays: Mapping[str, np.ndarray]) -> np.ndarray:
     return np.frombuffer(digest.digest(), np.uint8)
 
 
-def write_index(folder: Path, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], overwrite: bool) -> None:
+def saved_checksum(folder: Path) -> bytes | None:
+    """Tells one saved state from another, without reading the index. None if no whole index is there."""
+    try:
+        with safe_open(folder / INDEX_FILE, "numpy") as file:
+            return file.get_tensor("checksum").tobytes()
+    except (SafetensorError, FileNotFoundError):
+        return None
+
+
+def write_index(
+    folder: Path, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], overwrite: bool, expected: bytes | None
+) -> bytes:
+    """Returns the checksum. With `expected`, only an index with that checksum is replaced."""
     check_target(folder, overwrite)
     text = json.dumps({"format_version": INDEX_FORMAT, **header}, ensure_ascii=False).encode(errors="surrogatepass")
     content = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     content["header"] = np.frombuffer(text, np.uint8)
+    checksum = _checksum(content)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         check_target(folder, overwrite)
+        if expected and saved_checksum(folder) not in (expected, None):
+            raise InputError("was changed since this copy was loaded or saved; load it and repeat the change", folder)
         with atomic_path(folder / INDEX_FILE) as partial:
-            partial.write_bytes(save({**content, "checksum": _checksum(content)}))
+            save_file({**content, "checksum": checksum}, partial)
+    return checksum.tobytes()
 
 
 def index_file(folder: Path) -> Path:
@@ -61,10 +77,11 @@ def index_file(folder: Path) -> Path:
     return folder / INDEX_FILE
 
 
-def read_index(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_index(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray], bytes]:
+    """The header, the arrays and their checksum."""
     path = index_file(folder)
     try:
-        arrays = load(path.read_bytes())
+        arrays = load_file(path)
         header = json.loads(arrays["header"].tobytes())
         version, checksum = header["format_version"], arrays.pop("checksum", np.zeros(0))
     except (SafetensorError, KeyError, ValueError) as error:
@@ -74,7 +91,7 @@ def read_index(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     if not np.array_equal(checksum, _checksum(arrays)):
         raise InputError("does not match its checksum, so it is damaged; build it again", path)
     del arrays["header"]
-    return header, arrays
+    return header, arrays, checksum.tobytes()
 
 
 def model_reference(name: str | None, folder: Path) -> list[str]:

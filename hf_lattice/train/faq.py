@@ -129,18 +129,18 @@ def _hold_out(
 ) -> tuple[list[list[str]], list[tuple[str, int]], dict[int, list[str]]]:
     """The phrasings to index, dev's queries, and the entries that are held out whole, of which half is asked.
 
-    A FAQ with too few entries to spare two gives up phrasings instead. A text that has a copy always stays.
+    The other entries give up some phrasings too, which show whether training helps with new questions about them. A
+    text that has a copy always stays.
     """
     counts, generator = Counter(text_key(text) for group in groups for text in group), random.Random(0)
     spare = [at for at, group in enumerate(groups) if group[1:] and all(counts[text_key(text)] == 1 for text in group)]
-    if (count := min(round(share * len(spare)), len(spare) - 2, _MAX_HELD_OUT // 4)) >= 2:
-        held = {at: groups[at] for at in generator.sample(spare, count)}
-        queries = [(text, at) for at, group in held.items() for text in group[len(group) // 2 :]]
-        logger.info("No dev set was given: %d of %d entries are held out", count, len(groups))
-    else:
-        single = [(text, at) for at, group in enumerate(groups) for text in group[1:] if counts[text_key(text)] == 1]
-        count = min(max(1, round(share * counts.total())), len(single) // 2, _MAX_HELD_OUT)
-        held, queries = {}, generator.sample(single, count)
-        logger.info("No dev set was given, and the entries are few: %d phrasings are held out", count)
+    count = min(round(share * len(spare)), len(spare) - 2, _MAX_HELD_OUT // 8)
+    held = {at: groups[at] for at in generator.sample(spare, count)} if count >= 2 else {}
+    queries = [(text, at) for at, group in held.items() for text in group[len(group) // 2 :]]
+    rest = [(text, at) for at, group in enumerate(groups) if at not in held for text in group[1:]]
+    single = [(text, at) for text, at in rest if counts[text_key(text)] == 1]
+    count = min(max(1, round(share * counts.total())), len(single) // 2, _MAX_HELD_OUT // 2)
+    queries += generator.sample(single, count)
+    logger.info("No dev set was given: %d entries, and %d phrasings of the others, are held out", len(held), count)
     texts = {text for text, _ in queries}
     return [[text for text in group if text not in texts] for group in groups], queries, held

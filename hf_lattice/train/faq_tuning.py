@@ -1,115 +1,97 @@
-"""A matcher's search settings, chosen on dev: its share of the score, and the score below which nothing matches."""
-
-from __future__ import annotations
+"""After training on a FAQ: the weights and the threshold to keep, by how `SearchIndex` answers dev's queries."""
 
 import logging
-import random
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
-from hf_lattice.corpora.faq_groups import LabelledQueries, queries_from_pairs
-from hf_lattice.search.reranking import DEFAULT_WEIGHT, SHORTLIST, ScorePairs, matcher_scores, rerank
-from hf_lattice.search.shortlist import Hit, Shortlist
-from hf_lattice.search.word_table import bundled_table
-
-if TYPE_CHECKING:
-    from hf_lattice.models.pipeline_gmn import GMNPipeline
-    from hf_lattice.train.faq import Faq
+from hf_lattice.corpora.faq_entries import Entry
+from hf_lattice.corpora.faq_groups import LabelledQueries
+from hf_lattice.io.quiet_loading import quiet_loading
+from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.search.index import SearchIndex
 
 logger = logging.getLogger(__name__)
 
-KEPT = 0.95
-"""The share of dev's right answers that the threshold keeps."""
-MAX_QUERIES = 500
-_WEIGHTS = [tenths / 10 for tenths in range(10)]
+MIN_QUERIES, MIN_THRESHOLD_QUERIES = 30, 100
+"""Fewer dev queries than these decide nothing about the weights, and about the threshold."""
+THRESHOLDS = [step / 10 for step in range(9, 0, -1)]
 
 
-class Scored(NamedTuple):
-    """For each query its right entry, its shortlist, and the matcher's score for each entry of that."""
+class Answers(NamedTuple):
+    """For each query, its entry's score if that comes first and else -1, and the best score of another entry."""
 
-    wanted: list[int]
-    shortlists: list[list[Hit]]
-    scores: list[list[float]]
+    right: np.ndarray
+    other: np.ndarray
 
-    def results(self, weight: float) -> tuple[np.ndarray, np.ndarray]:
-        """The reciprocal rank of each query's right entry, and the score of its best one."""
-        ranks, best = [], []
-        for wanted, hits, scores in zip(*self, strict=True):
-            ranked = rerank(hits, scores, weight)
-            ranks.append(next((1 / rank for rank, hit in enumerate(ranked, 1) if hit.entry == wanted), 0.0))
-            best.append(ranked[0].score if ranked else 0.0)
-        return np.array(ranks), np.array(best)
+    def gains(self, threshold: float) -> np.ndarray:
+        """A right answer gains 1. Another entry that passes costs a half: it would answer were the right one gone."""
+        return (self.right >= threshold) - (self.other >= threshold) / 2
+
+    def summary(self, threshold: float) -> dict[str, float]:
+        passed = {"top1": self.right >= 0, "top1_above_threshold": self.right >= threshold}
+        return {"queries": len(self.right), **{name: float(own.mean()) for name, own in passed.items()}}
 
 
-def score_queries(labelled: LabelledQueries, score_pairs: ScorePairs, limit: int | None = None) -> Scored:
-    queries = list(labelled.queries)
-    if limit is not None and limit < len(queries):
-        queries = random.Random(0).sample(queries, limit)
-    texts, shortlist = [text for text, _ in queries], Shortlist(labelled.entries, bundled_table())
-    found = [shortlist.search(query, SHORTLIST) for query in shortlist.queries(texts)]
-    return Scored([entry for _, entry in queries], found, matcher_scores(texts, found, shortlist.texts, score_pairs))
+def ask(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, faq: LabelledQueries) -> Answers:
+    with TemporaryDirectory() as folder, quiet_loading():
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        entries = [Entry(None, tuple(texts)) for texts in faq.entries]
+        index = SearchIndex.build(entries, model=folder, device=str(model.device))
+        found = index.search([text for text, _ in faq.queries], top=2, threshold=0)
+    rows = list(zip(found, (entry for _, entry in faq.queries), strict=True))
+    right = [results[0]["score"] if results[0]["id"] == entry else -1 for results, entry in rows]
+    other = [next(result["score"] for result in results if result["id"] != entry) for results, entry in rows]
+    return Answers(np.array(right), np.array(other))
 
 
-def choose_weight(dev: Scored) -> float:
-    """By mean reciprocal rank, less one standard error of the gain over the default, since dev may be small."""
-    default = dev.results(DEFAULT_WEIGHT)[0]
-
-    def sure_gain(weight: float) -> tuple[float, float]:
-        gains = dev.results(weight)[0] - default
-        return round(gains.mean() - gains.std() / len(gains) ** 0.5, 9), -abs(weight - DEFAULT_WEIGHT)
-
-    return max(_WEIGHTS, key=sure_gain)
+def clearly_better(new: np.ndarray, old: np.ndarray, min_queries: int) -> bool:
+    """By two standard errors of the mean difference."""
+    return len(new) >= min_queries and bool((new - old).mean() > 2 * (new - old).std() / len(new) ** 0.5)
 
 
-def choose_threshold(right_scores: np.ndarray) -> float | None:
-    """Keeps `KEPT` of the right answers. The fewer they are, the further it is lowered: by half, for one."""
-    scores = right_scores[right_scores < 1]  # A copy of an indexed text says nothing about other queries.
-    if not len(scores):
-        return None
-    return round(float(np.quantile(scores, 1 - KEPT, method="lower")) * len(scores) / (len(scores) + 1), 4)
+def choose_threshold(answers: Answers, default: float) -> float:
+    best = max(THRESHOLDS, key=lambda threshold: answers.gains(threshold).mean())
+    return best if clearly_better(answers.gains(best), answers.gains(default), MIN_THRESHOLD_QUERIES) else default
 
 
-def tune_search(
-    pipe: GMNPipeline, faq: Faq | None, dev_records: Sequence[Mapping[str, Any]], match: Any
+def keep_the_better(
+    model: LatticePreTrainedModel,
+    tokenizer: LatticeTokenizer,
+    queries: Mapping[str, LabelledQueries],
+    untrained: Mapping[str, torch.Tensor] | None,
 ) -> dict[str, Any]:
-    """Sets `search_weight` and `search_threshold` in the model's config, and returns the scores of search.
+    """Leaves the chosen weights and `search_threshold` in the model, and returns them with the scores of search.
 
-    Without a FAQ, the queries come from dev's pairs that have the label `match`, and cost about one pass over dev.
+    Args:
+        queries: Those of dev, and perhaps of test.
+        untrained: The parameters that the run began with, if they were a matcher's.
     """
-    config = pipe.model.config
-    index = config.label2id.get(config.match_label, 1)
-
-    def score_pairs(pairs: list[tuple[str, str]]) -> list[float]:
-        return [verdict.scores[index] for verdict in pipe.verdicts(pairs)]
-
-    matches = ((record["text_a"], record["text_b"]) for record in dev_records if record["label"] == match)
-    splits = {"dev": queries_from_pairs(matches)} if faq is None else faq.queries
-    if "dev" not in splits or not splits["dev"].queries:
-        return {}
-    limit = MAX_QUERIES if faq else min(MAX_QUERIES, max(len(dev_records) // SHORTLIST, MAX_QUERIES // 5))
-    scored = {name: score_queries(own, score_pairs, limit if name == "dev" else None) for name, own in splits.items()}
-    config.search_weight = choose_weight(scored["dev"])
-    ranks, best = scored["dev"].results(config.search_weight)
-    config.search_threshold = choose_threshold(best[ranks == 1])
-    if (right := int((ranks == 1).sum())) < 20:
-        logger.log(
-            logging.WARNING if faq else logging.INFO,
-            "search_threshold is rough: dev has only %d queries that search answers rightly",
-            right,
-        )
-    scores = {name: _summary(own, config.search_weight, config.search_threshold) for name, own in scored.items()}
-    message = "Search on %(queries)d dev queries: top-1 %(top1).3f, and %(top1_without_model).3f without the model"
-    logger.info(message, scores["dev"])
-    return {"weight": config.search_weight, "threshold": config.search_threshold, **scores}
-
-
-def _summary(scored: Scored, weight: float, threshold: float | None) -> dict[str, float]:
-    ranks, best = scored.results(weight)
-    return {
-        "queries": len(ranks),
-        "top1": float((ranks == 1).mean()),
-        "top1_above_threshold": float(((ranks == 1) & (best >= (threshold or 0))).mean()),
-        "top1_without_model": float((scored.results(0)[0] == 1).mean()),
-    }
+    default, kept = model.config.search_threshold, "trained"
+    dev = {"trained": ask(model, tokenizer, queries["dev"])}
+    if untrained is not None:
+        trained = {name: weight.detach().clone() for name, weight in model.named_parameters()}
+        model.load_state_dict(untrained, strict=False)
+        dev["untrained"] = ask(model, tokenizer, queries["dev"])
+        new, old = (answers.gains(choose_threshold(answers, default)) for answers in dev.values())
+        finds_as_many = (dev["trained"].right >= 0).sum() >= (dev["untrained"].right >= 0).sum()
+        kept = "trained" if finds_as_many and clearly_better(new, old, MIN_QUERIES) else "untrained"
+        model.load_state_dict(trained if kept == "trained" else untrained, strict=False)
+    threshold = model.config.search_threshold = choose_threshold(dev[kept], default)
+    count, top1 = len(dev[kept].right), {f"top1_{name}": float((own.right >= 0).mean()) for name, own in dev.items()}
+    why = f"fewer than {MIN_QUERIES} queries decide nothing" if count < MIN_QUERIES else "that is no clear gain"
+    logger.warning(
+        "Kept the %s weights, and %s search_threshold %g. On %d dev queries, the right entry is first for %s%s",
+        *(kept, "their" if threshold == default else "from dev the", threshold, count),
+        " and ".join(f"{(own.right >= 0).sum()} {name}" for name, own in dev.items()),
+        f"; {why}. More similar questions, or --dev, may change that" if kept == "untrained" else "",
+    )
+    scores = {"dev": dev[kept].summary(threshold) | top1}
+    if "test" in queries:
+        scores["test"] = ask(model, tokenizer, queries["test"]).summary(threshold)
+    return {"weights": kept, "threshold": threshold, **scores}

@@ -25,7 +25,7 @@ from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
 from hf_lattice.train.faq import load_faq
-from hf_lattice.train.faq_tuning import tune_search
+from hf_lattice.train.faq_tuning import keep_the_better
 from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
 from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity, sample
@@ -85,6 +85,9 @@ class _Run:
         self.rehearsal = self._rehearsal(*old) if old else None
         self.model, self.tokenizer = self._build(old)
         self._check()
+        self.untrained = None
+        if self.faq and start and not start.is_base:
+            self.untrained = {name: weight.detach().clone() for name, weight in self.model.named_parameters()}
         self.negatives = self._negatives()
         self.inputs = describe_inputs(plan, self.splits, self.model.config, self.tokenizer.lexicon)
         scored = self.rehearsal.scored if self.rehearsal else list
@@ -118,14 +121,18 @@ class _Run:
     def score(self, trainer: LatticeTrainer, on_dev: list[Any]) -> Metrics:
         """Chooses the thresholds on dev, and then scores dev and test."""
         task, config, metrics = self.task, self.model.config, {}
+        if task.match_labels(config, self.gold) and config.search_threshold is None:
+            config.search_threshold = 0.5
+        if self.faq and "dev" in self.faq.queries:
+            metrics["search"] = keep_the_better(self.model, self.tokenizer, self.faq.queries, self.untrained)
+            if self.plan.start and metrics["search"]["weights"] == "untrained":
+                config.threshold = self.plan.start.config.threshold
+            on_dev = task.predict(trainer.pipe, self.dev)
         if self.dev:
             tuned = task.tune_threshold(trainer.pipe, self.dev, on_dev) if trainer.args.tune_threshold else on_dev
             if tuned is None and "tune_threshold" in self.plan.requested:
                 logger.warning("tune_threshold has no effect: this model has no threshold to choose")
             metrics["dev"] = task.score(config, self.dev, tuned or on_dev)
-            labels = task.match_labels(config, self.dev)
-            if labels and (search := tune_search(trainer.pipe, self.faq, self.dev, labels[0])):
-                metrics["search"] = search
         if self.test:
             metrics["test"] = task.score(config, self.test, task.predict(trainer.pipe, self.test))
         return metrics

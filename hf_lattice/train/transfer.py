@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _TABLES = ("words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
 _NOT_INHERITED = (
-    *("threshold", "search_threshold", "dedupe_threshold", "search_weight", "pretraining_only", "entity_bias"),
+    *("threshold", "pretraining_only", "entity_bias"),
     *("dtype", "architectures", "label2id", "transformers_version", "format_version"),
 )
 _BASE_HEAD = ("fusion.", "crf.", "spans.")

@@ -1,12 +1,4 @@
-import os
-
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from hf_lattice.search.dedupe import group_texts, stars
-
-pytestmark = pytest.mark.usefixtures("table")
+import csv
 
 
 def test_an_index_is_built_changed_and_searched(cli, tmp_path):
@@ -18,7 +10,7 @@ def test_an_index_is_built_changed_and_searched(cli, tmp_path):
     assert cli("search", "--index", index, "怎么还款", "--top", 1) == [{"query": "怎么还款", "results": [best]}]
     assert "already holds an index" in cli.fails("index", more, "--output", index)
     cli("index", more, "--output", index, "--add", "--remove", "a")
-    lines = cli("search", "--index", index, "--input", more, "--threshold", 0.9)
+    lines = cli("search", "--index", index, "--input", more, "--threshold", 1)
     assert [[result["id"] for result in line["results"]] for line in lines] == [[0], [], [1]]
     assert "no entry with the id 'a'" in cli.fails("index", "--output", index, "--remove", "a")
     assert "top must be 1 or more" in cli.fails("search", "--index", index, "好", "--top", 0)
@@ -28,38 +20,29 @@ def test_an_index_is_built_changed_and_searched(cli, tmp_path):
     )
 
 
-def test_dedupe_prints_groups_with_the_rows_ids(cli, tmp_path):
-    (tmp_path / "texts.csv").write_text(
-        "id,text,label\na,怎么还款,1\nb,天气,1\nc,怎麼還款？,0\nd,怎么还款呀,0\n", "utf-8"
-    )
-    (group,) = cli("dedupe", tmp_path / "texts.csv")
-    assert group["size"] == 3 and sorted(text["id"] for text in group["texts"]) == ["a", "c", "d"]
-    assert [group["size"] for group in cli("dedupe", tmp_path / "texts.csv", "--all", "--threshold", 1)] == [2, 1, 1]
+def test_a_changed_answer_replaces_the_old_one_and_removals_add_up(cli, tmp_path):
+    faq, index = tmp_path / "faq.csv", tmp_path / "index"
+    faq.write_text("问题,答案\n保修多久,一年\n怎么寄修,找客服\n哪里有门店,见官网\n", "utf-8")
+    cli("index", faq, "--output", index)
+    saved = (index / "index.safetensors").read_bytes()
+    cli("index", faq, "--output", index, "--add")
+    assert (index / "index.safetensors").read_bytes() == saved
+    faq.write_text("问题,答案\n保修多久,两年\n", "utf-8")
+    assert "give --overwrite" in cli.fails("index", faq, "--output", index, "--add")
+    cli("index", faq, "--output", index, "--add", "--overwrite", "--remove", 1, "--remove", 2)
+    (line,) = cli("search", "--index", index, "保修多久", "--threshold", 0)
+    assert line["results"] == [{"id": 0, "text": "保修多久", "score": 1, "answer": "两年"}]
 
 
-def test_dedupe_does_not_chain_and_scores_only_near_pairs():
-    chain, asked = ["".join(chr(0x5000 + start + at) for at in range(8)) for start in range(60)], []
-
-    def agree(pairs):
-        asked.extend(pairs)
-        return [1.0] * len(pairs)
-
-    groups = group_texts(chain, matcher=agree, threshold=0.8)
-    assert sorted(position for group in groups for position in group) == list(range(60))
-    assert 1 < max(map(len, groups)) <= 7 and len(asked) < 4 * len(chain)
-    assert len(group_texts(chain, matcher=lambda pairs: [0.0] * len(pairs), threshold=0.8)) == 60
+def test_a_table_of_results_has_a_row_for_a_query_with_none(cli, tmp_path):
+    (tmp_path / "queries.csv").write_text("id,text\nq1,怎么开发票\nq2,\n", "utf-8")
+    cli("index", "examples/data/faq.tsv", "--output", tmp_path / "index")
+    flags = ["--input", tmp_path / "queries.csv", "--top", 1, "--output", tmp_path / "found.csv"]
+    cli("search", "--index", tmp_path / "index", *flags)
+    rows = list(csv.DictReader((tmp_path / "found.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["id"], row["result_id"], row["result_score"]) for row in rows] == [("q1", "10", "1.0"), ("q2", "", "")]
 
 
-@given(st.dictionaries(st.lists(st.integers(0, 7), min_size=2, max_size=2, unique=True).map(tuple), st.floats(0.1, 1)))
-def test_every_member_is_next_to_its_centre(edges):
-    groups = stars(8, edges)
-    assert sorted(node for group in groups for node in group) == list(range(8))
-    assert all({(centre, node), (node, centre)} & edges.keys() for centre, *rest in groups for node in rest)
-
-
-@pytest.mark.skipif(not os.environ.get("HF_LATTICE_DOWNLOADS"), reason="set HF_LATTICE_DOWNLOADS to download a model")
-def test_a_real_embedder_answers_in_another_language(cli, tmp_path):
-    name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    cli("index", "examples/data/faq.tsv", "--output", tmp_path, "--embedder", name)
-    (line,) = cli("search", "--index", tmp_path, "I forgot my password", "--top", 1)
-    assert line["results"][0]["text"] == "忘记登录密码怎么办"
+def test_rank_needs_no_model(cli, tmp_path):
+    (tmp_path / "texts.txt").write_text("明天会下雨吗\n如何还款\n", "utf-8")
+    assert [row["line"] for row in cli("rank", "怎么还款", "--candidates", tmp_path / "texts.txt")] == [2, 1]

@@ -2,17 +2,20 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
+from hf_lattice import Matcher
+from hf_lattice.cli.main import main
 from hf_lattice.corpora.faq_groups import queries_from_pairs
 from hf_lattice.io.errors import InputError
-from hf_lattice.search.shortlist import Hit
 from hf_lattice.tasks.match_mining import negatives
+from hf_lattice.train import faq_tuning
 from hf_lattice.train.faq import read_faq_splits
 from hf_lattice.train.faq_pairs import make_pairs
-from hf_lattice.train.faq_tuning import Scored, choose_threshold, choose_weight
+from hf_lattice.train.faq_tuning import Answers, choose_threshold
+from tests.runtime.conftest import close_to
+from tests.tiny import tiny_gmn
 from tests.train.runs import Workplace
-
-pytestmark = pytest.mark.usefixtures("table")
 
 INTENTS = {
     topic: [f"{start}{topic}" for start in ("怎么", "如何", "我想", "哪里", "请问")]
@@ -50,24 +53,36 @@ def test_a_faq_with_many_entries_is_held_out_by_entry(tmp_path):
     train, dev = ({entry_of[text] for text in texts_of(faq.splits[name].records)} for name in ("train", "dev"))
     assert (len(train), len(dev), len(train | dev)) == (27, 3, 30)
     entries, queries = faq.queries["dev"]
-    assert len(queries) == 6 and all(text not in entries[at] and entry_of[text] == at in dev for text, at in queries)
+    assert [at in dev for _, at in queries] == [True] * 6 + [False] * 12
+    assert all(text not in entries[at] and entry_of[text] == at for text, at in queries)
+    assert not texts_of(faq.splits["train"].records) & {text for text, _ in queries}
 
 
-def test_a_matcher_trains_on_a_faq_and_its_index_uses_the_chosen_settings(intents, tmp_path, cli):
+def test_a_small_faq_keeps_the_bundled_matcher_as_it_is(intents, tmp_path, cli):
+    out, flags = tmp_path / "out", ["--max-steps=3", "--learning-rate=0.05", "--use-cpu"]
+    assert main(["train", "match", "--train", str(intents), "--output", str(out), *flags]) == 0
+    assert "Kept the untrained weights, and their search_threshold" in cli.capture.readouterr().err
+    search, starter, kept = json.loads((out / "metrics.json").read_text("utf-8"))["search"], Matcher(), Matcher(out)
+    assert search["weights"] == "untrained" and search["threshold"] == starter.config["search_threshold"]
+    assert all(kept.config[name] == value for name, value in starter.config.items() if name.endswith("threshold"))
+    assert kept("想退货", "怎么退货") == close_to(starter("想退货", "怎么退货"))
+    assert np.allclose(kept.embed("想退货"), starter.embed("想退货"), atol=1e-4)
+
+
+def test_a_matcher_with_a_new_head_keeps_its_training(intents, tmp_path, cli):
     place = Workplace(tmp_path)
     (tmp_path / "match.jsonl").write_bytes(intents.read_bytes())
     search = place.train("match", "--dev-share=0.2", "--per-device-train-batch-size=64", dev=False)["search"]
-    config = json.loads((tmp_path / "out" / "config.json").read_text("utf-8"))
-    assert (config["search_weight"], config["search_threshold"]) == (search["weight"], search["threshold"])
-    assert 0 < search["threshold"] < 1 and search["dev"]["queries"] == 4 and search["dev"]["top1_above_threshold"] > 0
+    assert (search["weights"], search["threshold"], search["dev"]["queries"]) == ("trained", 0.5, 4)
     cli("index", intents, "--model", tmp_path / "out", "--output", tmp_path / "index")
-    (line,) = cli("search", "--index", tmp_path / "index", "想退货")
-    assert line["results"][0]["id"] == "退货" and min(row["score"] for row in line["results"]) >= search["threshold"]
+    (line,) = cli("search", "--index", tmp_path / "index", "想退货", "--threshold", 0)
+    assert line["results"][0]["id"] == "退货"
 
 
 def test_a_pair_corpus_gets_negatives_and_a_search_threshold(tmp_path, caplog):
-    metrics = Workplace(tmp_path).train("match", "--random-negatives=0.5", "--epochs=1")
-    assert "Added 4 pairs of unrelated texts" in caplog.text and metrics["search"]["dev"]["queries"] == 2
+    Workplace(tmp_path).train("match", "--random-negatives=0.5", "--epochs=1")
+    config = json.loads((tmp_path / "out" / "config.json").read_text("utf-8"))
+    assert "Added 4 pairs of unrelated texts" in caplog.text and config["search_threshold"] == 0.5
 
 
 def test_a_dev_file_is_matched_by_intent(intents, tmp_path, caplog):
@@ -99,13 +114,29 @@ def test_negatives_of_a_pair_corpus_are_new_and_unconnected():
     assert len(queries) == 8 and all(INTENT_OF[text] == INTENT_OF[entries[at][0]] for text, at in queries)
 
 
-@pytest.mark.parametrize(("wanted", "weight"), [([1] * 9, 0.7), ([0] * 9, 0.5), ([1] * 5 + [0] * 4, 0.5)])
-def test_the_weight_leaves_its_default_only_for_a_clear_gain(wanted, weight):
-    hits = [Hit(0, 0.9, [0], False), Hit(1, 0.1, [1], False)]
-    assert choose_weight(Scored(wanted, [hits] * 9, [[0.3, 0.7]] * 9)) == weight
+def answers(count, right, score=0.8, other=0.05):
+    return Answers(np.where(np.arange(count) < right, score, -1), np.full(count, other))
 
 
-def test_the_threshold_keeps_the_right_answers():
-    scores = np.linspace(0.5, 0.9, 1000)
-    assert (scores >= choose_threshold(scores)).mean() == pytest.approx(0.95, abs=0.005)
-    assert choose_threshold(np.array([0.8, 1.0])) == 0.4 and choose_threshold(np.array([])) is None
+@pytest.mark.parametrize(
+    ("trained", "untrained", "kept"),
+    [
+        (answers(60, 50), answers(60, 30), "trained"),
+        (answers(60, 32), answers(60, 30), "untrained"),
+        (answers(20, 20), answers(20, 0), "untrained"),
+        (answers(60, 50, other=0.7), answers(60, 30), "untrained"),
+        (answers(60, 29), answers(60, 30, score=0.2), "untrained"),
+    ],
+)
+def test_only_a_clear_gain_keeps_the_trained_weights(monkeypatch, trained, untrained, kept):
+    model, tokenizer = tiny_gmn(search_threshold=0.5)
+    name, weight = next(model.named_parameters())
+    monkeypatch.setattr(faq_tuning, "ask", lambda *_: trained if weight.any() else untrained)
+    result = faq_tuning.keep_the_better(model, tokenizer, {"dev": None}, {name: torch.zeros_like(weight)})
+    assert result["weights"] == kept and bool(weight.any()) == (kept == "trained")
+
+
+def test_the_threshold_moves_only_for_many_queries_and_a_clear_gain():
+    assert choose_threshold(answers(200, 200, score=0.35), 0.5) == 0.3
+    assert choose_threshold(answers(200, 200, score=0.95, other=0.6), 0.5) == 0.9
+    assert choose_threshold(answers(99, 99, score=0.35), 0.5) == choose_threshold(answers(200, 200), 0.5) == 0.5

@@ -13,7 +13,6 @@ from hf_lattice.runtime import locating
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe, read_recipe, recipe_names
-from tests.search.conftest import table  # noqa: F401
 from tests.tiny import PAIRS, sentence, tiny_cgn, tiny_gmn
 
 SHARED = ("embeddings.", "encoder.", "words.", "compose.", "word_input.")
@@ -72,7 +71,6 @@ def test_a_matcher_starts_from_the_starter_and_keeps_its_head_for_matches(place,
         assert torch.equal(after[name], before[name]) == (labels[0] == 1), name
 
 
-@pytest.mark.usefixtures("table")
 @pytest.mark.parametrize(
     ("corpus", "flags", "added"),
     [

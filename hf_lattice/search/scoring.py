@@ -1,0 +1,90 @@
+"""The models of a search, and its second stage: a matcher scores the query against the shortlisted texts."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from hf_lattice.runtime.matcher import Matcher
+from hf_lattice.search.embedder import Embedder, MatcherVectors
+from hf_lattice.search.shortlist import Hit, Shortlist
+
+RERANKED = 8
+"""The least number of entries that the matcher scores."""
+PHRASINGS = 3
+"""The number of an entry's nearest phrasings that it reads."""
+MAX_QUESTION = 100
+"""A longer text is a passage, of which a matcher of questions is a poor judge."""
+ALMOST_ONE = 0.9999
+
+
+class Candidate(NamedTuple):
+    query: str
+    text: str
+    shortlist_score: float
+
+
+@cache
+def _starter(device: str | None, threads: int | None) -> tuple[Matcher, MatcherVectors]:
+    matcher = Matcher(device=device, threads=threads)
+    return matcher, MatcherVectors(matcher)
+
+
+class Scorer:
+    """A matcher, the vectors to retrieve with, and the settings that go with the two.
+
+    A matcher with a sentence vector retrieves by it and scores alone. One without retrieves by starter-matcher's, and
+    shares the score with the shortlist, as any matcher does beside an embedder.
+    """
+
+    def __init__(
+        self,
+        model: str | None = None,
+        embedder: str | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.matcher = _starter(device, threads)[0] if model is None else Matcher(model, device=device, threads=threads)
+        config = self.matcher.config
+        if self.matcher.settings.kind != "binary":
+            raise ValueError(f"{model}: search needs a matcher with two labels, match and no match")
+        self.matcher.settings.similarity_index()  # Refuses labels of which neither is known to be the match.
+        self.embed: Embedder | MatcherVectors
+        if embedder is not None:
+            self.embed, self.cosine_share, weight = Embedder(embedder, device), 0.5, 0.5
+        elif config.get("sentence_size"):
+            self.embed = _starter(device, threads)[1] if model is None else MatcherVectors(self.matcher)
+            self.cosine_share, weight = 0.6, 1.0
+        else:
+            self.embed, self.cosine_share, weight = _starter(device, threads)[1], 0.2, 0.5
+        self.weight: float = weight if config.get("search_weight") is None else config["search_weight"]
+        self.threshold: float = config.get("search_threshold") or 0.0
+        self.dedupe_threshold: float = config.get("dedupe_threshold") or 0.6
+
+    def __call__(self, candidates: Sequence[Candidate]) -> list[float]:
+        results = list(self.matcher.pair_similarities(candidate[:2] for candidate in candidates))
+        scores = []
+        for (_, text, first), result in zip(candidates, results, strict=True):
+            weight = min(self.weight, 0.5) if len(text) > MAX_QUESTION else self.weight
+            scores.append(weight * result["score"] + (1 - weight) * min(max(first, 0), 1))
+        return scores
+
+    def search(self, shortlist: Shortlist, queries: Sequence[str], top: int) -> list[list[Hit]]:
+        """Each query's entries, best first. Only one that has the query itself scores 1."""
+        found = [shortlist.search(query, max(top, RERANKED)) for query in shortlist.queries(queries)]
+        candidates = [
+            Candidate(query, shortlist.texts[row], hit.score)
+            for query, hits in zip(queries, found, strict=True)
+            for hit in hits
+            for row in hit.rows[: 0 if hit.exact else PHRASINGS]
+        ]
+        scores = iter(self(candidates))
+
+        def rescored(hit: Hit) -> Hit:
+            if hit.exact:
+                return hit._replace(score=1.0)
+            own = list(islice(scores, len(hit.rows[:PHRASINGS])))
+            return hit._replace(score=max(own), rows=[hit.rows[own.index(max(own))]])
+
+        ranked = [sorted(map(rescored, hits), key=lambda hit: (-hit.exact, -hit.score))[:top] for hits in found]
+        return [[hit if hit.exact else hit._replace(score=min(hit.score, ALMOST_ONE)) for hit in own] for own in ranked]
