@@ -1,1 +1,1 @@
-"""An HTTP server for a tagger, a matcher or a search index. It needs the extra `serve`."""
+"""An HTTP server that tags, matches, reranks, masks and searches. It needs the extra `serve`."""

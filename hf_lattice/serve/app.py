@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 import secrets
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from pydantic.json_schema import models_json_schema
@@ -16,9 +16,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hf_lattice import __version__
+from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
+from hf_lattice.serve.batching import Batcher
+from hf_lattice.serve.connections import lingering, while_connected
 from hf_lattice.serve.limits import Limits, Refusal
+from hf_lattice.serve.metrics import Endpoint, Metrics
+from hf_lattice.serve.models import Models
 from hf_lattice.serve.routes import Route, Service
 from hf_lattice.serve.schemas import Error
 
@@ -32,29 +37,44 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 _ERRORS = {
     400: "The body is not JSON",
     401: "The bearer token is missing or wrong",
-    413: "The body is too large, or has too many items",
-    422: "A field is missing or wrong",
+    413: "The body is too large, or has or asks for too many items",
+    422: "A field is missing or wrong, or a pattern ran out of time on a text",
     429: "The queue is full",
+    503: "A bundled model cannot be loaded",
 }
 
 
 def create_app(
-    model: Tagger | Matcher | None = None,
+    model: Tagger | Matcher | Sequence[Tagger | Matcher] | None = None,
     index: SearchIndex | None = None,
     *,
     token: str | None = None,
     limits: Limits | None = None,
+    **options: Any,
 ) -> FastAPI:
-    """With a `token`, every POST needs it as its bearer token."""
-    limits = limits or Limits()
-    routes = Service(limits, min(model.workers, _MAX_CALLS) if model else 1).routes(model, index)
+    """
+    Args:
+        model: A tagger, a matcher or one of each. A bundled model does what they do not.
+        index: If it was loaded from a folder, it is loaded again when that changes.
+        token: The bearer token that every POST needs.
+        options: `words`, `patterns`, `device` and `batch_size` for the bundled models.
+    """
+    limits, given = limits or Limits(), [model] if isinstance(model, Tagger | Matcher) else list(model or ())
+    models = Models(given, index, **options)
+    batcher = Batcher(limits.max_queue, min(_MAX_CALLS, default_threads(), *(model.workers for model in given)))
+    routes = Service(models, limits, batcher).routes()
+    paths = [route.path for route in routes]
+    metrics = Metrics(batcher.waiting)
     # FastAPI's documentation pages would load their scripts from other hosts.
     app = FastAPI(title="hf-lattice", version=__version__, docs_url=None, redoc_url=None)
-    paths = list(dict.fromkeys(route.path for route in routes))
+    app.add_middleware(lingering)
 
-    @app.get("/health", summary="Whether the server is up, and its POST routes")
-    async def health() -> dict[str, str | list[str]]:
-        return {"status": "ok", "routes": paths}
+    @app.head("/health", include_in_schema=False)
+    @app.get("/health", summary="Whether the server is up, its models and its POST routes")
+    async def health() -> dict[str, Any]:
+        return {"status": "ok", "models": models.names(), "routes": paths}
+
+    app.get("/metrics", summary="Counts and timings, for Prometheus", response_class=Response)(metrics.report)
 
     @app.exception_handler(HTTPException)
     async def no_route(_: Request, error: HTTPException) -> JSONResponse:
@@ -73,7 +93,7 @@ def create_app(
             responses={status: {"model": Error, "description": text} for status, text in _ERRORS.items()},
             openapi_extra={"requestBody": {"required": True, "content": content}}
             | ({"security": [{"bearer": []}]} if token else {}),
-        )(_endpoint(route, token, limits))
+        )(metrics.counted(route.path, _endpoint(route, token, limits)))
     schema = app.openapi()
     components = schema.setdefault("components", {})
     components.setdefault("schemas", {}).update(definitions.get("$defs", {}))
@@ -82,12 +102,12 @@ def create_app(
     return app
 
 
-def _endpoint(route: Route, token: str | None, limits: Limits) -> Callable[[Request], Awaitable[JSONResponse]]:
+def _endpoint(route: Route, token: str | None, limits: Limits) -> Endpoint:
     async def endpoint(request: Request) -> JSONResponse:
         try:
             _check_token(request, token)
             body = route.request.model_validate_json(await _read(request, limits.max_body_bytes))
-            return JSONResponse(await route.answer(body))
+            return JSONResponse(await while_connected(request, route.answer(body)))
         except Refusal as refusal:
             return _error(refusal.status, str(refusal))
         except ValidationError as error:
@@ -96,7 +116,7 @@ def _endpoint(route: Route, token: str | None, limits: Limits) -> Callable[[Requ
         except ValueError as error:
             return _error(422, str(error))
         except ClientDisconnect:
-            return _error(400, "the body ended early")
+            return _error(499, "the client has gone")  # Only the metrics see this status, which is nginx's.
         except Exception as error:
             # The exception's own message may quote the text, so only its type and place are logged.
             place = "".join(traceback.format_tb(error.__traceback__))

@@ -3,7 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 from typing import Any
 
 from hf_lattice.serve.limits import Refusal
@@ -13,9 +15,11 @@ Predict = Callable[..., Sequence[Any]]
 # In characters. Longer requests have a queue and a thread of their own, so that no short one waits for them.
 LONG_REQUEST = 2000
 _MAX_BATCH = 4 * LONG_REQUEST
+# A request runs in parts of about this size, so that it takes turns with others and ends when its client has gone.
+PART = 16 * LONG_REQUEST
 
 
-@dataclass
+@dataclass(eq=False)
 class _Request:
     predict: Predict
     options: dict[str, Any]
@@ -32,19 +36,33 @@ class Batcher:
         self._queues: tuple[deque[_Request], deque[_Request]] = (deque(), deque())
         self._workers: tuple[list[asyncio.Task[None]], list[asyncio.Task[None]]] = ([], [])
 
-    async def run(self, predict: Predict, items: Sequence[Any], size: int, **options: Any) -> Sequence[Any]:
-        """`predict(items, **options)`, which gives a result for each item. `size` is their cost in characters."""
-        is_long = size > LONG_REQUEST
-        queue = self._queues[is_long]
+    def waiting(self) -> int:
+        return sum(map(len, self._queues))
+
+    async def run(self, predict: Predict, items: Sequence[Any], sizes: Sequence[int], **options: Any) -> list[Any]:
+        """`predict(items, **options)`, which gives a result for each item. `sizes` are their costs in characters.
+
+        If this is cancelled, the work that has not begun is dropped.
+        """
+        is_long = sum(sizes) > LONG_REQUEST
+        queue, workers = self._queues[is_long], self._workers[is_long]
         if len(queue) >= self._max_queue:
             raise Refusal(429, f"the queue is full, at its limit of {self._max_queue} requests; try again")
-        request = _Request(predict, options, items, size, asyncio.get_running_loop().create_future())
-        queue.append(request)
-        workers = self._workers[is_long]
-        workers[:] = [worker for worker in workers if not worker.done()]
-        if len(workers) < self._threads[is_long]:
-            workers.append(asyncio.create_task(_work(queue)))
-        return await request.results
+        results: list[Any] = []
+        for _, part in groupby(zip(items, sizes, accumulate(sizes), strict=True), lambda row: row[2] // PART):
+            texts, costs, _ = zip(*part, strict=True)
+            request = _Request(predict, options, texts, sum(costs), asyncio.get_running_loop().create_future())
+            queue.append(request)
+            workers[:] = [worker for worker in workers if not worker.done()]
+            if len(workers) < self._threads[is_long]:
+                workers.append(asyncio.create_task(_work(queue)))
+            try:
+                results += await request.results
+            except asyncio.CancelledError:
+                with suppress(ValueError):
+                    queue.remove(request)
+                raise
+        return results
 
 
 async def _work(queue: deque[_Request]) -> None:
@@ -65,11 +83,12 @@ async def _answer(batch: list[_Request]) -> None:
     except Exception as error:
         if len(batch) > 1:  # One request's fault must neither fail the others nor show them its text.
             for request in batch:
-                await _answer([request])
+                if not request.results.done():
+                    await _answer([request])
         elif not batch[0].results.done():
             batch[0].results.set_exception(error)
         return
     for request in batch:
-        own = [next(results) for _ in request.items]
+        answers = [next(results) for _ in request.items]
         if not request.results.done():
-            request.results.set_result(own)
+            request.results.set_result(answers)

@@ -16,6 +16,7 @@ class Limits:
     max_body_bytes: int = 1_000_000
     max_texts: int = 1000
     max_queue: int = 256
+    max_results: int = 10_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

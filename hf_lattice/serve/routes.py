@@ -1,22 +1,20 @@
 """What each route does with a valid request."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from hf_lattice.runtime.matcher import Matcher
+from hf_lattice.models.infer_pairs import Record, best_first, truncation_mark
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.serve import schemas
 from hf_lattice.serve.batching import Batcher, Predict
 from hf_lattice.serve.limits import Limits, Refusal
+from hf_lattice.serve.models import Models
 
-if TYPE_CHECKING:
-    from hf_lattice.search.index import SearchIndex
+Pairs = Sequence[tuple[str, str]]
 
-_QUERY_COST = 200  # In characters: a query is compared with many texts.
+_HIT_COST = 40  # In characters: a query is compared with a text or two for each result, and with five at least.
 
 
 class Route(NamedTuple):
@@ -28,80 +26,115 @@ class Route(NamedTuple):
 
 
 class Service:
-    def __init__(self, limits: Limits, threads: int) -> None:
-        self._limits, self._batcher = limits, Batcher(limits.max_queue, threads)
+    """The routes run in the event loop. What they hand to `_run` runs in a thread, on the items of several requests."""
 
-    def routes(self, model: Tagger | Matcher | None, index: SearchIndex | None) -> list[Route]:
-        routes = []
-        if model is not None:
-            routes += self._tagging(model) if isinstance(model, Tagger) else self._matching(model)
-        return routes if index is None else [*routes, self._searching(index)]
+    def __init__(self, models: Models, limits: Limits, batcher: Batcher) -> None:
+        self._models, self._limits, self._batcher = models, limits, batcher
 
-    async def _run(self, predict: Predict, items: Sequence[Any], extra_cost: int = 0, **options: Any) -> Sequence[Any]:
+    def routes(self) -> list[Route]:
+        rerank = "Documents by how well they match a query, in Cohere's and Jina's format"
+        routes = [
+            Route("/", "Tagging or matching, in Hugging Face's format", schemas.Inference, None, self.infer),
+            Route("/tag", "The entities of each text", schemas.TagRequest, schemas.TagResponse, self.tag),
+            Route("/match", "Each pair's label and score", schemas.MatchRequest, schemas.MatchResponse, self.match),
+            Route("/v1/rerank", rerank, schemas.RerankRequest, schemas.RerankResponse, self.rerank),
+        ]
+        search = Route(
+            "/search", "Each query's best entries", schemas.SearchRequest, schemas.SearchResponse, self.search
+        )
+        return routes if self._models.index is None else [*routes, search]
+
+    async def tag(self, body: schemas.TagRequest) -> Record:
+        return {"results": await self._run(self._entities, body.texts, entity_bias=body.entity_bias)}
+
+    async def match(self, body: schemas.MatchRequest) -> Record:
+        return {"results": await self._run(self._matches, body.pairs, threshold=body.threshold)}
+
+    async def rerank(self, body: schemas.RerankRequest) -> Record:
+        """A blank document scores 0, since a chunked page often has one."""
+        if not body.query.strip():
+            raise ValueError("query: it is empty")
+        texts = [document if isinstance(document, str) else document.text for document in body.documents]
+        self._check_count(texts)
+        scores = iter(await self._run(self._similarities, [(body.query, text) for text in texts if text.strip()]))
+        scored = [{"index": at, **(next(scores) if text.strip() else {"score": 0.0})} for at, text in enumerate(texts)]
+        results = best_first(scored, body.top_n)
+        for result in results:
+            result["relevance_score"] = result.pop("score")
+            if body.return_documents:
+                result["document"] = {"text": texts[result["index"]]}
+        usage = {"total_tokens": sum(len(body.query) + len(text) for text in texts)}
+        return {"model": self._models.matcher.name, "results": results, "usage": usage}
+
+    async def search(self, body: schemas.SearchRequest) -> Record:
+        if (count := body.top * len(body.queries)) > self._limits.max_results:
+            raise Refusal(
+                413, f"top times the number of queries is {count}, and the limit is {self._limits.max_results}"
+            )
+        cost = _HIT_COST * max(body.top, 5)
+        return {"results": await self._run(self._hits, body.queries, cost, top=body.top, threshold=body.threshold)}
+
+    async def infer(self, body: schemas.Inference) -> list[Any]:
+        """The inputs' shape tells the task."""
+        inputs, parameters = body.inputs, body.parameters
+        if isinstance(inputs, schemas.Sentences):
+            parameters.allow_only("sentence similarity")
+            pairs = [(inputs.source_sentence, text) for text in inputs.sentences]
+            return [result["score"] for result in await self._run(self._similarities, pairs)]
+        items: Sequence[Any] = inputs if isinstance(inputs, list) else [inputs]
+        if not items:
+            return []
+        if isinstance(items[0], str):
+            results = await self._token_classification(items, parameters)
+            return results if isinstance(inputs, list) else results[0]
+        parameters.allow_only("text classification", "threshold", "top_k", "function_to_apply")
+        options = parameters.model_dump(include={"threshold", "function_to_apply"})
+        results = await self._run(self._classes, [(pair.text, pair.text_pair) for pair in items], **options)
+        # A list gets what the pipeline gives. One pair gets what the hosted service gives, and its client expects.
+        only_best = isinstance(inputs, list) and "top_k" not in parameters.model_fields_set
+        return [classes[0] if only_best else classes[: parameters.top_k] for classes in results]
+
+    async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[Any]:
+        if self._models.given and not any(isinstance(model, Tagger) for model in self._models.given):
+            raise ValueError('inputs: this model classifies pairs; send {"text": ..., "text_pair": ...}')
+        task = 'token classification (a pair is {"text": ..., "text_pair": ...})'
+        parameters.allow_only(task, "aggregation_strategy", "stride", "ignore_labels", "entity_bias")
+        return [
+            [
+                {"entity_group": entity.pop("label"), **entity}
+                for entity in entities
+                if entity["label"] not in parameters.ignore_labels
+            ]
+            for entities in await self._run(self._entities, texts, entity_bias=parameters.entity_bias)
+        ]
+
+    def _check_count(self, items: Sequence[object]) -> None:
         if len(items) > self._limits.max_texts:
             raise Refusal(413, f"the request has {len(items)} items, and the limit is {self._limits.max_texts}")
-        size = sum(1 + extra_cost + (len(item) if isinstance(item, str) else sum(map(len, item))) for item in items)
-        return await self._batcher.run(predict, items, size, **options)
 
-    def _tagging(self, tagger: Tagger) -> list[Route]:
-        async def tag(body: schemas.TagRequest) -> Any:
-            return {"results": await self._run(tagger, body.texts, entity_bias=body.entity_bias)}
+    async def _run(self, predict: Predict, items: Sequence[Any], extra_cost: int = 0, **options: Any) -> list[Any]:
+        self._check_count(items)
+        sizes = [1 + extra_cost + (len(item) if isinstance(item, str) else sum(map(len, item))) for item in items]
+        return await self._batcher.run(predict, items, sizes, **options)
 
-        async def infer(body: schemas.TokenClassification) -> Any:
-            texts = [body.inputs] if isinstance(body.inputs, str) else body.inputs
-            results = [
-                [
-                    {"entity_group": entity.pop("label"), **entity}
-                    for entity in entities
-                    if entity["label"] not in body.parameters.ignore_labels
-                ]
-                for entities in await self._run(tagger, texts, entity_bias=body.parameters.entity_bias)
-            ]
-            return results[0] if isinstance(body.inputs, str) else results
+    def _entities(self, texts: Sequence[str], entity_bias: float | None) -> list[list[Record]]:
+        return self._models.tagger()(texts, entity_bias=entity_bias)
 
-        return [
-            Route("/", "Token classification, in Hugging Face's format", schemas.TokenClassification, None, infer),
-            Route("/tag", "The entities of each text", schemas.TagRequest, schemas.TagResponse, tag),
-        ]
+    def _matches(self, pairs: Pairs, threshold: float | None) -> list[Record]:
+        return self._models.matcher()(pairs, threshold=threshold)
 
-    def _matching(self, matcher: Matcher) -> list[Route]:
-        def similarities(pairs: Sequence[tuple[str, str]]) -> list[float]:
-            return [result["score"] for result in matcher.pair_similarities(pairs)]
+    def _similarities(self, pairs: Pairs) -> list[Record]:
+        return list(self._models.matcher().pair_similarities(pairs))
 
-        def classes(pairs: Sequence[tuple[str, str]], threshold: float | None) -> list[dict[str, Any]]:
-            return [_named(result, matcher) for result in matcher(pairs, threshold=threshold)]
+    def _classes(self, pairs: Pairs, **options: Any) -> list[list[Record]]:
+        """Every label with its own score, and the model's decision first."""
+        matcher, results = self._models.matcher(), []
+        for label, scores, truncated in matcher.verdicts(pairs, **options):
+            named = zip(matcher.labels, scores, strict=True)
+            classes = [{"label": name, "score": score, **truncation_mark(truncated)} for name, score in named]
+            results.append([classes.pop(label), *best_first(classes)])
+        return results
 
-        async def match(body: schemas.MatchRequest) -> Any:
-            return {"results": await self._run(matcher, body.pairs, threshold=body.threshold)}
-
-        async def infer(body: schemas.PairClassification) -> Any:
-            inputs = body.inputs
-            if isinstance(inputs, schemas.Sentences):
-                return await self._run(similarities, [(inputs.source_sentence, text) for text in inputs.sentences])
-            pairs = [(pair.text, pair.text_pair) for pair in (inputs if isinstance(inputs, list) else [inputs])]
-            return await self._run(classes, pairs, threshold=body.parameters.threshold)
-
-        summary = "Text classification of pairs, or sentence similarity, in Hugging Face's format"
-        return [
-            Route("/", summary, schemas.PairClassification, None, infer),
-            Route("/match", "The label and score of each pair", schemas.MatchRequest, schemas.MatchResponse, match),
-        ]
-
-    def _searching(self, index: SearchIndex) -> Route:
-        async def search(body: schemas.SearchRequest) -> Any:
-            options = {"top": body.top, "threshold": body.threshold}
-            return {"results": await self._run(index.search, body.queries, _QUERY_COST, **options)}
-
-        return Route(
-            "/search", "The best entries for each query", schemas.SearchRequest, schemas.SearchResponse, search
-        )
-
-
-def _named(result: dict[str, Any], matcher: Matcher) -> dict[str, Any]:
-    """As a pipeline reports it: the class's name and its own probability, in place of 1 or 0 and a match's."""
-    match = matcher.settings.match_index
-    if match is None or isinstance(result["label"], str):
-        return result
-    if result["label"]:
-        return result | {"label": matcher.labels[match]}
-    return result | {"label": matcher.labels[1 - match], "score": 1 - result["score"]}
+    def _hits(self, queries: Sequence[str], top: int, threshold: float | None) -> list[list[Record]]:
+        assert self._models.index is not None
+        return self._models.index().search(list(queries), top, threshold=threshold)

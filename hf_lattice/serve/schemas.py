@@ -28,22 +28,18 @@ class SearchRequest(Body):
     threshold: Probability | None = None
 
 
-class _Inference(Body):
-    """Hugging Face's inference format. Its `options` concern the hosted service's cache and cold starts."""
-
-    options: dict[str, bool] = {}
+class Document(Body):
+    text: str
 
 
-class TokenParameters(Body):
-    # Each of these strategies groups tokens into entities, which the CRF has already done.
-    aggregation_strategy: Literal["simple", "first", "average", "max"] = "simple"
-    ignore_labels: list[str] = []
-    entity_bias: float | None = None
+class RerankRequest(Body):
+    """Cohere's and Jina's form. Their clients always send `model`, and any name means this server's matcher."""
 
-
-class TokenClassification(_Inference):
-    inputs: str | list[str]
-    parameters: TokenParameters = TokenParameters()
+    query: str
+    documents: list[str | Document]
+    top_n: Annotated[int, Field(ge=1)] | None = None
+    return_documents: bool | None = True
+    model: str | None = None
 
 
 class TextPair(Body):
@@ -56,13 +52,28 @@ class Sentences(Body):
     sentences: list[str]
 
 
-class PairParameters(Body):
+class Parameters(Body):
+    # Each of these strategies groups tokens into entities, which the decoder has already done.
+    aggregation_strategy: Literal["simple", "first", "average", "max"] = "simple"
+    stride: int | None = None  # It asks that a long text be read in overlapping windows, as it always is.
+    ignore_labels: list[str] = []
+    entity_bias: float | None = None
+
     threshold: Probability | None = None
+    top_k: Count | None = None
+    function_to_apply: Literal["softmax", "sigmoid", "none"] | None = None
+
+    def allow_only(self, task: str, *names: str) -> None:
+        if others := sorted(self.model_fields_set - set(names)):
+            raise ValueError(f"parameters.{others[0]}: these inputs ask for {task}, which has no such parameter")
 
 
-class PairClassification(_Inference):
-    inputs: TextPair | list[TextPair] | Sentences
-    parameters: PairParameters = PairParameters()
+class Inference(Body):
+    """Hugging Face's inference format. Its `options` concern the hosted service's cache and cold starts."""
+
+    inputs: str | list[str] | TextPair | list[TextPair] | Sentences
+    parameters: Parameters = Parameters()
+    options: dict[str, bool] = {}
 
 
 class Entity(BaseModel):
@@ -86,6 +97,19 @@ class Match(BaseModel):
 
 class MatchResponse(BaseModel):
     results: list[Match]
+
+
+class Reranked(BaseModel):
+    index: int
+    relevance_score: float
+    document: Document | None = None
+    truncated: bool = False
+
+
+class RerankResponse(BaseModel):
+    model: str
+    results: list[Reranked]
+    usage: dict[str, int]
 
 
 class Hit(BaseModel):

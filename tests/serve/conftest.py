@@ -11,7 +11,7 @@ from tests.runtime.conftest import matcher, tagger  # noqa: F401
 
 
 @contextmanager
-def _running(app):
+def running(app):
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
@@ -28,4 +28,4 @@ def _running(app):
 def serving():
     """Starts `create_app(...)` on a loopback port, and gives a client of it."""
     with ExitStack() as stack:
-        yield lambda *models, **options: stack.enter_context(_running(create_app(*models, **options)))
+        yield lambda *models, **options: stack.enter_context(running(create_app(*models, **options)))

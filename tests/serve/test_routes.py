@@ -1,13 +1,18 @@
 import logging
+import shutil
 
 import pytest
 from huggingface_hub import InferenceClient
+from prometheus_client.parser import text_string_to_metric_families
 
 from hf_lattice import Matcher, SearchIndex, Tagger, load_pipeline
+from hf_lattice.cli.main import main
+from hf_lattice.runtime import predictor
 from hf_lattice.serve.limits import Limits
 from tests.runtime.conftest import close_to
 
 TEXTS = ["希尔顿离开北京机场了", "", "😀张三在北京工作"]
+BUNDLED_REQUESTS = [("/tag", {"texts": ["北京"]}), ("/v1/rerank", {"query": "还款", "documents": ["还钱"]})]
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +26,7 @@ def test_hugging_faces_client_gets_the_pipelines_entities(serving, model, tagger
     assert [entity.word for entity in found] == ["希尔顿", "北京机场"]
     expected = load_pipeline(tagger)(TEXTS[0])
     assert [{key: entity[key] for key in expected[0]} for entity in found] == close_to(expected)
-    kept = client.token_classification(TEXTS[0], aggregation_strategy="simple", ignore_labels=["PER"])
+    kept = client.token_classification(TEXTS[0], aggregation_strategy="simple", ignore_labels=["PER"], stride=8)
     assert [entity.entity_group for entity in kept] == ["LOC"]
 
 
@@ -33,21 +38,83 @@ def test_a_list_of_texts_gives_a_list_for_each(serving, model):
     assert client.post("/tag", json={"texts": []}).json() == {"results": []}
 
 
-def test_a_matcher_and_an_index_are_served_together(serving, matcher):
-    own, index = Matcher(matcher), SearchIndex.build([{"id": "a", "text": "怎么还款", "answer": "扫码"}, "天气"])
-    client, pairs = serving(own, index), [["怎么还款", "如何还钱"], ["今天天气很好", "如何还钱"]]
+def test_a_matcher_answers_as_its_pipeline_and_the_hosted_service_do(serving, matcher):
+    own, pipe = Matcher(matcher), load_pipeline(matcher)
+    client, pairs = serving(own), [["怎么还款", "如何还钱"], ["今天天气很好", "如何还钱"]]
     assert client.post("/match", json={"pairs": pairs}).json() == {"results": close_to(own(pairs))}
     inputs = [{"text": first, "text_pair": second} for first, second in pairs]
-    assert client.post("/", json={"inputs": inputs}).json() == close_to(load_pipeline(matcher)(inputs))
-    scores = InferenceClient(str(client.base_url)).sentence_similarity("如何还钱", ["怎么还款", "今天天气很好"])
-    assert scores == close_to(
-        [result["score"] for result in own.pair_similarities([("如何还钱", "怎么还款"), ("如何还钱", "今天天气很好")])]
-    )
-    found = client.post("/search", json={"queries": ["如何还款"], "top": 1}).json()["results"]
-    assert found == close_to(index.search(["如何还款"], top=1)) and found[0][0]["answer"] == "扫码"
-    assert client.get("/health").json() == {"status": "ok", "routes": ["/", "/match", "/search"]}
+    for parameters in ({}, {"top_k": 2}, {"top_k": None, "function_to_apply": "none"}, {"threshold": 1.0}):
+        found = client.post("/", json={"inputs": inputs, "parameters": parameters}).json()
+        assert found == close_to(pipe(inputs, **parameters))
+    hosted = InferenceClient(str(client.base_url))
+    for top_k in (None, 1):
+        found = [{"label": own.label, "score": own.score} for own in hosted.text_classification(inputs[1], top_k=top_k)]
+        assert found == close_to(pipe(inputs, top_k=top_k)[1])
+    scores = hosted.sentence_similarity("如何还钱", ["怎么还款", "今天天气很好"])
+    assert scores == close_to([result["score"] for result in own.pair_similarities(pair[::-1] for pair in pairs)])
+    assert "classifies pairs" in client.post("/", json={"inputs": "怎么还款"}).json()["error"]
     refused = client.post("/match", json={"pairs": [["怎么还款", " "]]})
     assert refused.status_code == 422 and "is empty" in refused.json()["error"]
+
+
+def test_rerank_takes_coheres_and_jinas_form(serving, matcher):
+    own, texts = Matcher(matcher), ["今天天气很好", " ", "如何还钱", "北京" * 200]
+    client = serving(own)
+    body = {"model": "any", "query": "怎么还款", "documents": [*texts[:3], {"text": texts[3]}], "top_n": None}
+    results = client.post("/v1/rerank", json=body).json()["results"]
+    expected = [(result["text"], result["score"]) for result in own.rank("怎么还款", [texts[0], *texts[2:]])]
+    assert [texts[result["index"]] for result in results] == [text for text, _ in expected] + [" "]
+    assert [result["relevance_score"] for result in results] == close_to([score for _, score in expected] + [0.0])
+    assert all(result["document"] == {"text": texts[result["index"]]} for result in results)
+    assert [result["index"] for result in results if result.get("truncated")] == [3]
+    best = client.post("/v1/rerank", json=body | {"top_n": 1, "return_documents": False}).json()["results"]
+    assert best == [{"index": results[0]["index"], "relevance_score": close_to(results[0]["relevance_score"])}]
+    assert client.post("/v1/rerank", json=body | {"documents": []}).json()["results"] == []
+
+
+def test_with_no_model_each_bundled_one_is_loaded_at_its_first_use(serving, monkeypatch):
+    opened, open_backend = [], predictor.open_backend
+    monkeypatch.setattr(predictor, "open_backend", lambda *given: opened.append(1) or open_backend(*given))
+    client = serving()
+    assert client.get("/health").json()["models"] == {"tagger": "starter", "matcher": "starter-matcher"}
+    assert client.head("/health").status_code == 200 and not opened
+    for count, (path, body) in enumerate(BUNDLED_REQUESTS, 1):
+        assert [client.post(path, json=body).status_code for _ in range(2)] == [200, 200] and len(opened) == count
+    assert client.post("/", json={"inputs": "鲁迅生于绍兴"}).json()[0]["word"] == "鲁迅"
+    assert client.post("/", json={"inputs": {"text": "还款", "text_pair": "还款"}}).json()[0][0]["score"] > 0.5
+
+
+def test_an_index_is_served_as_it_is_on_disk(serving, tmp_path, caplog):
+    def answers():
+        body = {"queries": ["怎么还款"], "threshold": 0}
+        return [hit["answer"] for hit in client.post("/search", json=body).json()["results"][0]]
+
+    entries = [{"id": "a", "text": "怎么还款", "answer": "扫码"}, {"id": "b", "text": "还款日", "answer": "十号"}]
+    SearchIndex.build(entries).save(tmp_path / "index")
+    client = serving(None, SearchIndex.load(tmp_path / "index"), limits=Limits(max_results=10))
+    assert answers() == ["扫码", "十号"]
+    assert main(["index", "--output", str(tmp_path / "index"), "--remove", "a"]) == 0
+    assert answers() == ["十号"]
+    shutil.rmtree(tmp_path / "index")
+    assert answers() == answers() == ["十号"] and caplog.text.count("served as it last was") == 1
+    SearchIndex.build(entries[:1]).save(tmp_path / "index")
+    assert answers() == ["扫码"]
+    assert client.post("/v1/rerank", json={"query": "还款", "documents": ["还钱"]}).status_code == 200
+    refused = client.post("/search", json={"queries": ["a", "b"], "top": 6})
+    assert refused.status_code == 413 and "queries is 12, and the limit is 10" in refused.json()["error"]
+
+
+def test_metrics_count_requests_by_route_and_status(serving, model):
+    client = serving(model, token="open")
+    for token in ("open", "open", "shut"):
+        client.post("/tag", json={"texts": ["a"]}, headers={"Authorization": f"Bearer {token}"})
+    client.post("/secret")
+    report = client.get("/metrics").text
+    samples = [sample for family in text_string_to_metric_families(report) for sample in family.samples]
+    values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
+    assert [values["hf_lattice_requests_total", "/tag", status] for status in ("200", "401")] == [2, 1]
+    assert values["hf_lattice_request_seconds_count", "/tag"] == 3 and values["hf_lattice_queued_requests",] == 0
+    assert "secret" not in report
 
 
 def test_each_bad_request_is_told_its_cause(serving, model):
@@ -61,11 +128,13 @@ def test_each_bad_request_is_told_its_cause(serving, model):
         ("/tag", b'{"texts": [1]}', 422, "texts.0: Input should be a valid string"),
         ("/tag", b'{"text": ["a"]}', 422, "text: Extra inputs are not permitted"),
         ("/tag", b'{"texts": ["a"], "entity_bias": NaN}', 422, "entity_bias: Input should be a finite number"),
-        ("/", b'{"inputs": "a", "parameters": {"stride": 3}}', 422, "parameters.stride"),
+        ("/", b'{"inputs": "a", "parameters": {"top_k": 3}}', 422, "top_k: these inputs ask for token"),
+        ("/tag", b'{"texts": ["a"], "entity_bias": 1e300}', 422, "entity_bias must be a finite number within"),
+        ("/v1/rerank", b'{"query": " ", "documents": ["a"]}', 422, "query: it is empty"),
         ("/tag", b'{"texts": ["a", "b", "c"]}', 413, "3 items, and the limit is 2"),
         ("/tag", b" " * 201, 413, "limit of 200 bytes"),
         ("/tag", iter([b" " * 150] * 2), 413, "limit of 200 bytes"),
-        ("/match", b"{}", 404, "takes POST at /, /tag"),
+        ("/search", b"{}", 404, "takes POST at /, /tag"),
     ]:
         response = client.post(path, content=body)
         assert (response.status_code, cause in response.json()["error"]) == (status, True), response.text
