@@ -17,13 +17,11 @@ from starlette.requests import ClientDisconnect
 
 from hf_lattice import __version__
 from hf_lattice.runtime.backend import default_threads
-from hf_lattice.runtime.matcher import Matcher
-from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.serve.batching import Batcher
 from hf_lattice.serve.connections import lingering, while_connected
 from hf_lattice.serve.limits import Limits, Refusal
 from hf_lattice.serve.metrics import Endpoint, Metrics
-from hf_lattice.serve.models import Models
+from hf_lattice.serve.models import Models, Served
 from hf_lattice.serve.routes import Route, Service
 from hf_lattice.serve.schemas import Error
 
@@ -45,7 +43,7 @@ _ERRORS = {
 
 
 def create_app(
-    model: Tagger | Matcher | Sequence[Tagger | Matcher] | None = None,
+    model: Served | Sequence[Served] | None = None,
     index: SearchIndex | None = None,
     *,
     token: str | None = None,
@@ -54,12 +52,12 @@ def create_app(
 ) -> FastAPI:
     """
     Args:
-        model: A tagger, a matcher or one of each. A bundled model does what they do not.
+        model: A tagger, a matcher, a masker, or a list with at most one of each. A bundled model does what they do not.
         index: If it was loaded from a folder, it is loaded again when that changes.
         token: The bearer token that every POST needs.
         options: `words`, `patterns`, `device` and `batch_size` for the bundled models.
     """
-    limits, given = limits or Limits(), [model] if isinstance(model, Tagger | Matcher) else list(model or ())
+    limits, given = limits or Limits(), [model] if isinstance(model, Served) else list(model or ())
     models = Models(given, index, **options)
     batcher = Batcher(limits.max_queue, min(_MAX_CALLS, default_threads(), *(model.workers for model in given)))
     routes = Service(models, limits, batcher).routes()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from hf_lattice.runtime.locating import STARTER, STARTER_MATCHER
+from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.serve.limits import Refusal
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+Served = Tagger | Matcher | Masker
 Model = TypeVar("Model")
 
 
@@ -57,14 +59,14 @@ class LiveIndex:
 
 
 class Models:
-    """`words` and `patterns` are for the bundled tagger, and the other `options` for every bundled model.
+    """`words` and `patterns` are for the bundled tagger and masker, and the other `options` for every bundled model.
 
     With an index and no matcher, the index's matcher is served.
     """
 
     def __init__(
         self,
-        given: Sequence[Tagger | Matcher],
+        given: Sequence[Served],
         index: SearchIndex | None,
         words: object = None,
         patterns: object = None,
@@ -73,11 +75,12 @@ class Models:
         self.given, added = given, {"words": words, "patterns": patterns, **options}
         self.index = None if index is None else LiveIndex(index)
         self.tagger = _given(given, Tagger) or Lazy(STARTER, lambda: Tagger(**added))
+        self.masker = _given(given, Masker) or Lazy(STARTER, lambda: Masker(**added))
         matchers = _given(given, Matcher) or _given([] if index is None else [index.matcher], Matcher)
         self.matcher = matchers or Lazy(STARTER_MATCHER, lambda: Matcher(**options))
 
     def names(self) -> dict[str, str]:
-        names = {"tagger": self.tagger.name, "matcher": self.matcher.name}
+        names = {"tagger": self.tagger.name, "matcher": self.matcher.name, "masker": self.masker.name}
         return names if self.index is None else names | {"index": _short(self.index.last.matcher.name)}
 
 
@@ -86,7 +89,7 @@ def _short(name: str) -> str:
     return os.path.basename(os.path.abspath(name)) if os.path.isdir(name) else name
 
 
-def _given(models: Sequence[Tagger | Matcher], kind: type[Model]) -> Lazy[Model] | None:
+def _given(models: Sequence[Served], kind: type[Model]) -> Lazy[Model] | None:
     found = [(model.name, model) for model in models if isinstance(model, kind)]
     if len(found) > 1:
         raise ValueError(f"a server has one {kind.__name__.lower()}, and {found[0][0]} and {found[1][0]} are both one")

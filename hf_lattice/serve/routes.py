@@ -36,6 +36,7 @@ class Service:
         routes = [
             Route("/", "Tagging or matching, in Hugging Face's format", schemas.Inference, None, self.infer),
             Route("/tag", "The entities of each text", schemas.TagRequest, schemas.TagResponse, self.tag),
+            Route("/mask", "Each text without its personal details", schemas.MaskRequest, schemas.MaskResponse, self.mask),
             Route("/match", "Each pair's label and score", schemas.MatchRequest, schemas.MatchResponse, self.match),
             Route("/v1/rerank", rerank, schemas.RerankRequest, schemas.RerankResponse, self.rerank),
         ]
@@ -46,6 +47,9 @@ class Service:
 
     async def tag(self, body: schemas.TagRequest) -> Record:
         return {"results": await self._run(self._entities, body.texts, entity_bias=body.entity_bias)}
+
+    async def mask(self, body: schemas.MaskRequest) -> Record:
+        return {"results": await self._run(self._masked, body.texts)}
 
     async def match(self, body: schemas.MatchRequest) -> Record:
         return {"results": await self._run(self._matches, body.pairs, threshold=body.threshold)}
@@ -119,6 +123,9 @@ class Service:
 
     def _entities(self, texts: Sequence[str], entity_bias: float | None) -> list[list[Record]]:
         return self._models.tagger()(texts, entity_bias=entity_bias)
+
+    def _masked(self, texts: Sequence[str]) -> list[Record]:
+        return self._models.masker()(texts)
 
     def _matches(self, pairs: Pairs, threshold: float | None) -> list[Record]:
         return self._models.matcher()(pairs, threshold=threshold)

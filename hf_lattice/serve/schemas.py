@@ -17,6 +17,10 @@ class TagRequest(Body):
     entity_bias: float | None = None
 
 
+class MaskRequest(Body):
+    texts: list[str]
+
+
 class MatchRequest(Body):
     pairs: list[tuple[str, str]]
     threshold: Probability | None = None
@@ -86,6 +90,22 @@ class Entity(BaseModel):
 
 class TagResponse(BaseModel):
     results: list[list[Entity]]
+
+
+class Hidden(BaseModel):
+    start: int
+    end: int
+    label: str
+    placeholder: str
+
+
+class Masked(BaseModel):
+    text: str
+    entities: list[Hidden]
+
+
+class MaskResponse(BaseModel):
+    results: list[Masked]
 
 
 class Match(BaseModel):

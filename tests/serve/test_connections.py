@@ -50,3 +50,11 @@ def test_work_for_a_client_that_has_gone_is_dropped(serving, monkeypatch):
     go.set()
     assert client.post("/tag", json={"texts": ["d" * 50_000]}).json() == {"results": [[]]}
     assert seen == ["a", "d"]
+
+
+def test_a_slow_pattern_fails_its_own_request_alone(serving):
+    client, text = serving(patterns={"SLOW": r"(a|aa)+$"}), "a" * 60 + "!"
+    for path in ("/tag", "/mask"):
+        refused = client.post(path, json={"texts": [text]})
+        assert refused.status_code == 422 and "the pattern for SLOW" in refused.json()["error"]
+        assert text not in refused.text and client.post(path, json={"texts": ["aa"]}).status_code == 200

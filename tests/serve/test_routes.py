@@ -9,10 +9,11 @@ from hf_lattice import Matcher, SearchIndex, Tagger, load_pipeline
 from hf_lattice.cli.main import main
 from hf_lattice.runtime import predictor
 from hf_lattice.serve.limits import Limits
+from hf_lattice.serve.schemas import MaskResponse
 from tests.runtime.conftest import close_to
 
 TEXTS = ["希尔顿离开北京机场了", "", "😀张三在北京工作"]
-BUNDLED_REQUESTS = [("/tag", {"texts": ["北京"]}), ("/v1/rerank", {"query": "还款", "documents": ["还钱"]})]
+BUNDLED_REQUESTS = [("/tag", {"texts": ["北京"]}), ("/v1/rerank", {"query": "还款", "documents": ["还钱"]}), ("/mask", {"texts": ["北京"]})]
 
 
 @pytest.fixture(scope="module")
@@ -76,12 +77,22 @@ def test_with_no_model_each_bundled_one_is_loaded_at_its_first_use(serving, monk
     opened, open_backend = [], predictor.open_backend
     monkeypatch.setattr(predictor, "open_backend", lambda *given: opened.append(1) or open_backend(*given))
     client = serving()
-    assert client.get("/health").json()["models"] == {"tagger": "starter", "matcher": "starter-matcher"}
+    names = {"tagger": "starter", "matcher": "starter-matcher", "masker": "starter"}
+    assert client.get("/health").json()["models"] == names
     assert client.head("/health").status_code == 200 and not opened
     for count, (path, body) in enumerate(BUNDLED_REQUESTS, 1):
         assert [client.post(path, json=body).status_code for _ in range(2)] == [200, 200] and len(opened) == count
     assert client.post("/", json={"inputs": "鲁迅生于绍兴"}).json()[0]["word"] == "鲁迅"
     assert client.post("/", json={"inputs": {"text": "还款", "text_pair": "还款"}}).json()[0][0]["score"] > 0.5
+
+
+def test_a_masked_response_holds_no_original_value_and_each_text_counts_from_one(serving):
+    client = serving(words={"天枢计划": None}, patterns={"ORDER": r"DD\d+"})
+    response = client.post("/mask", json={"texts": ["张三的电话是13800138000", "李明负责天枢计划和DD42"]})
+    masked = ["[PER_1]的电话是[PHONE_1]", "[PER_1]负责[WORD_1]和[ORDER_1]"]
+    assert [result["text"] for result in response.json()["results"]] == masked
+    MaskResponse.model_validate_json(response.text)
+    assert not [value for value in ("张三", "13800138000", "李明", "天枢", "DD42") if value in response.text]
 
 
 def test_an_index_is_served_as_it_is_on_disk(serving, tmp_path, caplog):
