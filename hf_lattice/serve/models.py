@@ -90,7 +90,7 @@ def _short(name: str) -> str:
 
 
 def _given(models: Sequence[Served], kind: type[Model]) -> Lazy[Model] | None:
-    found = [(model.name, model) for model in models if isinstance(model, kind)]
+    found = [(getattr(model, "tagger", model).name, model) for model in models if isinstance(model, kind)]
     if len(found) > 1:
         raise ValueError(f"a server has one {kind.__name__.lower()}, and {found[0][0]} and {found[1][0]} are both one")
     return Lazy(found[0][0], lambda: found[0][1]) if found else None

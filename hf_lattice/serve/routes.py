@@ -36,7 +36,9 @@ class Service:
         routes = [
             Route("/", "Tagging or matching, in Hugging Face's format", schemas.Inference, None, self.infer),
             Route("/tag", "The entities of each text", schemas.TagRequest, schemas.TagResponse, self.tag),
-            Route("/mask", "Each text without its personal details", schemas.MaskRequest, schemas.MaskResponse, self.mask),
+            Route(
+                "/mask", "Each text without its personal details", schemas.MaskRequest, schemas.MaskResponse, self.mask
+            ),
             Route("/match", "Each pair's label and score", schemas.MatchRequest, schemas.MatchResponse, self.match),
             Route("/v1/rerank", rerank, schemas.RerankRequest, schemas.RerankResponse, self.rerank),
         ]

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from hf_lattice import Matcher, Tagger
+from hf_lattice import Masker, Matcher, SearchIndex, Tagger
 
 TEXTS = ["鲁迅生于绍兴", "怎么还款"]
 
@@ -20,10 +20,12 @@ def calls():
         "candidates": lambda texts: list(tagger.candidates(texts)),
         "embed": lambda texts: matcher.embed(texts).tolist(),
         "rank": partial(matcher.rank, "如何还钱"),
+        "mask": Masker(),
+        "search": SearchIndex.build(TEXTS).search,
     }
 
 
-@pytest.fixture(params=["tag", "candidates", "embed", "rank"])
+@pytest.fixture(params=["tag", "candidates", "embed", "rank", "mask", "search"])
 def call(request, calls):
     return calls[request.param]
 

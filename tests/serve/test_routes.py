@@ -13,7 +13,11 @@ from hf_lattice.serve.schemas import MaskResponse
 from tests.runtime.conftest import close_to
 
 TEXTS = ["希尔顿离开北京机场了", "", "😀张三在北京工作"]
-BUNDLED_REQUESTS = [("/tag", {"texts": ["北京"]}), ("/v1/rerank", {"query": "还款", "documents": ["还钱"]}), ("/mask", {"texts": ["北京"]})]
+BUNDLED_REQUESTS = [
+    ("/tag", {"texts": ["北京"]}),
+    ("/v1/rerank", {"query": "还款", "documents": ["还钱"]}),
+    ("/mask", {"texts": ["北京"]}),
+]
 
 
 @pytest.fixture(scope="module")
