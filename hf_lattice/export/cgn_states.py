@@ -1,48 +1,19 @@
-"""CGN's encoder and graphs, rearranged for ONNX Runtime. Every export is checked against the model's own."""
+"""CGN's small encoder and its graphs, rearranged for ONNX Runtime. Every export is checked against the model's own.
 
-from typing import cast
+Starting an operator takes much of a short text's time, so this is written to trace to few of them.
+"""
+
+from typing import Any, cast
 
 import torch
 from torch import nn
 
-from hf_lattice.export.buckets import Bucket, attend, bucket_edges, scaled_sums
-from hf_lattice.models.cgn_attention import _NEGATIVE_SLOPE, GraphAttention
-from hf_lattice.models.cgn_graphs import Edges, read_layout
+from hf_lattice.export.cgn_bands import BandAttention, read_band
+from hf_lattice.export.operators import pick, positions, reshape
+from hf_lattice.models.layers_bilstm import BiLSTM
 from hf_lattice.models.layers_common import Words
 from hf_lattice.models.layers_word_embeddings import WordEmbeddings
 from hf_lattice.models.modeling_cgn import CGNModel, Encoded
-
-# Most nodes have two to five edges, and most characters are in one word or two.
-_EDGE_WIDTHS, _WORD_WIDTHS = (3, 5, 12), (2,)
-
-
-class _Attention(nn.Module):
-    """A `GraphAttention` with its heads joined. The scores come from one product with block-diagonal matrices."""
-
-    weight: torch.Tensor
-    scoring: torch.Tensor
-
-    def __init__(self, layer: GraphAttention, *, shared_input: bool) -> None:
-        super().__init__()
-        self.graphs, self.heads, self.size = layer.graphs, layer.heads, layer.size
-        stack = layer.weight.detach().transpose(1, 2)  # [graphs, inputs, heads * size]
-        self.register_buffer("weight", torch.cat([*stack], dim=1) if shared_input else stack.contiguous())
-        halves = layer.attention.detach().reshape(2, -1, layer.size, 1)
-        self.register_buffer("scoring", torch.stack([torch.block_diag(*half) for half in halves]))
-
-    def forward(self, nodes: torch.Tensor, buckets: list[Bucket], targets: int) -> torch.Tensor:
-        if nodes.dim() == 2:
-            projected = nodes @ self.weight
-        else:
-            projected = torch.bmm(nodes.transpose(0, 1), self.weight).transpose(0, 1).flatten(1)
-        values, scores = projected.reshape(-1, self.heads, self.size), (projected @ self.scoring).flatten(1)
-        sums = attend(values, scores, buckets, targets * self.graphs, _NEGATIVE_SLOPE)
-        return sums.view(-1, self.graphs, self.heads * self.size)
-
-
-def _elu(states: torch.Tensor) -> torch.Tensor:
-    """ONNX Runtime's own Elu is not vectorized, and takes several times as long."""
-    return torch.maximum(states, states.clamp(max=0).exp() - 1)
 
 
 class BiLstmStates(nn.Module):
@@ -50,8 +21,11 @@ class BiLstmStates(nn.Module):
 
     def __init__(self, model: CGNModel) -> None:
         super().__init__()
-        self.model, self.first = model, _Attention(model.first_layer, shared_input=True)
-        self.last = _Attention(model.last_layer, shared_input=False)
+        self.model, self.first, self.last = model, BandAttention(model.first_layer), BandAttention(model.last_layer)
+        first, last = model.first_layer.weight.detach(), model.last_layer
+        self.first_weight = nn.Buffer(first.flatten(0, 1).T.contiguous())
+        self.last_weight = nn.Buffer(last.weight.detach().unflatten(1, (last.heads, -1)).mT.contiguous())
+        self.input_weights, self.state_weights, self.biases = map(nn.Buffer, _lstm_weights(model.encoder))
 
     def forward(
         self,
@@ -61,26 +35,81 @@ class BiLstmStates(nn.Module):
         lattice_lengths: torch.Tensor,
         is_char: torch.Tensor,
     ) -> Encoded:
-        model, graphs = self.model, self.first.graphs
-        lattice = read_layout(is_char, lattice_ids, lattice_lengths, model.config.graphs)
+        model, config = self.model, self.model.config
+        slots = positions(lattice_lengths.reshape(-1))
+        starts = torch.div(slots, lattice_lengths.shape[2], rounding_mode="trunc")
+        ids, lengths = (pick(field.reshape(-1), slots) for field in (lattice_ids, lattice_lengths))
+        steps = torch.arange(lattice_lengths.max().clamp(min=1))
+        owners, offsets = (steps < lengths[:, None]).nonzero().T
+        words = Words(ids, starts, lengths, owners, pick(starts, owners) + offsets)
+
         embedded = model.embeddings(input_ids)
-        words = model._embed_words(cast(WordEmbeddings, model.words), embedded, lattice.words)
-        encoded = model.encoder(self._add_word_input(embedded, lattice.words, words), attention_mask.sum(1))
-        chars = encoded.flatten(0, 1).index_select(0, lattice.chars)
+        vectors = self._embed_words(embedded.reshape(-1, config.embedding_size), words, steps)
+        if model.word_input is not None:
+            embedded = embedded + self._word_input(embedded, words, offsets, vectors).view_as(embedded)
+        weights = self.input_weights, self.state_weights, self.biases
+        encoded = _Lstm.apply(embedded.transpose(0, 1), *weights, attention_mask.sum(1).int(), config.hidden_size // 2)
+        chars = encoded.permute(2, 0, 1, 3).reshape(-1, config.hidden_size)
+        return Encoded(chars, self._attend(chars, vectors, is_char, lattice_lengths), vectors, words)
 
-        nodes = torch.cat([chars, words])
-        buckets = bucket_edges(Edges(lattice.targets, lattice.sources), nodes.shape[0] * graphs, _EDGE_WIDTHS)
-        nodes = _elu(self.first(nodes, buckets, nodes.shape[0]))
-        nodes = self.last(nodes, [bucket.below(chars.shape[0] * graphs) for bucket in buckets], chars.shape[0])
-        if self.last.heads > 1:
-            nodes = nodes.view(-1, graphs, self.last.heads, self.last.size).mean(2)
-        return Encoded(chars, _elu(nodes), words, lattice, (), ())
+    def _embed_words(self, embedded: torch.Tensor, words: Words, steps: torch.Tensor) -> torch.Tensor:
+        table = cast(WordEmbeddings, self.model.words)
+        vectors, chosen = table(words.ids, words.lengths, embedded.dtype), positions(table.lacks_vector(words.ids))
+        starts, lengths = (pick(field, chosen).reshape(-1, 1, 1) for field in (words.starts, words.lengths))
+        places = torch.minimum(steps, lengths - 1)
+        shares = [(places == 0).float(), (steps == lengths - 1).float(), (steps < lengths).float() / lengths.float()]
+        features = torch.cat(shares, dim=1) @ nn.functional.embedding((starts + places)[:, 0], embedded)
+        composed = self.model.compose(features.reshape(-1, self.model.compose.in_features))
+        return vectors.index_copy(0, chosen, vectors.index_select(0, chosen) + composed)
 
-    def _add_word_input(self, embedded: torch.Tensor, words: Words, vectors: torch.Tensor) -> torch.Tensor:
-        if self.model.word_input is None:
-            return embedded
-        offsets, tokens = words.members - words.starts[words.owners], embedded.shape[0] * embedded.shape[1]
-        roles = (offsets > 0).long() + (offsets == words.lengths[words.owners] - 1).long()
-        messages = self.model.word_input(vectors).view(-1, int(embedded.shape[2]))
-        buckets = bucket_edges(Edges(words.members, words.owners * 3 + roles), tokens, _WORD_WIDTHS)
-        return embedded + scaled_sums(messages, buckets, tokens).view_as(embedded)
+    def _word_input(
+        self, embedded: torch.Tensor, words: Words, offsets: torch.Tensor, vectors: torch.Tensor
+    ) -> torch.Tensor:
+        size, members = self.model.config.embedding_size, words.members
+        roles = offsets.clamp(max=1) + (offsets + 1 == pick(words.lengths, words.owners)).long()
+        messages = cast(nn.Linear, self.model.word_input)(vectors).reshape(-1, size)
+        messages = messages.index_select(0, words.owners * 3 + roles)
+        empty = torch.zeros_like(embedded).reshape(-1, size)
+        counts = torch.zeros(empty.shape[0]).scatter_add(0, members, torch.ones(members.shape[0]))
+        return empty.scatter_add(
+            0, members[:, None].expand_as(messages), messages / pick(counts, members).sqrt()[:, None]
+        )
+
+    def _attend(
+        self, chars: torch.Tensor, words: torch.Tensor, is_char: torch.Tensor, lattice_lengths: torch.Tensor
+    ) -> torch.Tensor:
+        config, graphs = self.model.config, len(self.model.config.graphs)
+        band, size = read_band(is_char, lattice_lengths, config.graphs), config.gat_output_size
+        values = nn.functional.embedding(band.order, torch.cat([chars, words]) @ self.first_weight)
+        values = reshape(values, 0, 0, graphs, config.gat_heads, -1).permute(2, 3, 0, 1, 4)
+        joined = reshape(self.first(values, band), 0, 0, -1, config.gat_head_size).transpose(1, 2)
+        values = _elu(joined).reshape(graphs, 1, -1, config.gat_heads * config.gat_head_size) @ self.last_weight
+        sums = self.last(values.reshape(graphs, config.gat_output_heads, -1, band.order.shape[1], size), band)
+        sums = (sums.mean(1) if config.gat_output_heads > 1 else sums).reshape(graphs, -1, size)
+        return _elu(sums.transpose(0, 1).index_select(0, band.tokens))
+
+
+def _elu(states: torch.Tensor) -> torch.Tensor:
+    """ONNX Runtime's own Elu is not vectorized, and takes several times as long."""
+    return torch.maximum(states, states.clamp(max=0).exp() - 1)
+
+
+def _lstm_weights(encoder: BiLSTM) -> list[torch.Tensor]:
+    """ONNX's W, R and B. Its gates are in the order input, output, forget, candidate."""
+    w, r, *biases = (
+        torch.stack(pair).detach().unflatten(1, (4, -1))[:, [0, 3, 1, 2]].flatten(1, 2)
+        for pair in zip(encoder.rightward.parameters(), encoder.leftward.parameters(), strict=True)
+    )
+    return [w, r, torch.cat(biases, dim=1)]
+
+
+class _Lstm(torch.autograd.Function):
+    """The BiLSTM as one operator, from `[tokens, batch, inputs]` to `[tokens, 2, batch, hidden]`."""
+
+    @staticmethod
+    def forward(ctx: Any, embedded: torch.Tensor, *rest: Any) -> torch.Tensor:
+        return embedded.new_zeros(embedded.shape[0], 2, embedded.shape[1], rest[-1])  # A trace needs only the shape.
+
+    @staticmethod
+    def symbolic(g: Any, *inputs: Any) -> Any:
+        return g.op("LSTM", *inputs[:-1], direction_s="bidirectional", hidden_size_i=inputs[-1])

@@ -57,7 +57,7 @@ def build_graph(
     model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, *, int8: bool = False, fold: bool = True
 ) -> onnx.ModelProto:
     """The whole graph of a model that is on the CPU in single precision, checked against that model."""
-    graph = _part_graph(traced_part(model), tokenizer, int8, fold)
+    graph = _part_graph(traced_part(model, tokenizer), tokenizer, int8, fold)
     if isinstance(model, GMNModel) and model.config.sentence_size:
         return join_branches(graph, _part_graph(SentencePart(model).eval(), tokenizer, int8, fold))
     return graph

@@ -82,12 +82,43 @@ def _view_as(g: Any, tensor: Any, other: Any) -> Any:
     return g.op("Reshape", tensor, g.op("Shape", other), allowzero_i=1)
 
 
+@parse_args("v", "i", "v", "v")
+def _scatter_add(g: Any, target: Any, dim: int, index: Any, rows: Any) -> Any:
+    """The exporter's own first cuts the rows to the index's shape, which ours have."""
+    return g.op("ScatterElements", target, index, rows, axis_i=dim, reduction_s="add")
+
+
+class _Reshape(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, tensor: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
+        return tensor.reshape([size or tensor.shape[axis] for axis, size in enumerate(shape)])
+
+    @staticmethod
+    def symbolic(g: Any, tensor: Any, shape: tuple[int, ...]) -> Any:
+        return g.op("Reshape", tensor, g.op("Constant", value_t=torch.tensor(shape)))
+
+
+def reshape(tensor: torch.Tensor, *shape: int) -> torch.Tensor:
+    """ONNX's, in which 0 keeps an axis's size. It is one operator, where reading that size would add three."""
+    return _Reshape.apply(tensor, shape)
+
+
+def pick(numbers: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+    """`numbers[index]` along one axis, as GatherElements, which is several times faster than Gather."""
+    return numbers.gather(0, index)
+
+
+def positions(mask: torch.Tensor) -> torch.Tensor:
+    return mask.nonzero().reshape(-1)
+
+
 @contextmanager
 def translations() -> Iterator[None]:
     """What is traced within this block must then go through `expand_operators`."""
     table: dict[str, Any] = {
         "aten::index_add": _index_add,
         "aten::index_copy": _index_copy,
+        "aten::scatter_add": _scatter_add,
         "aten::scatter_reduce": _scatter_reduce,
         "aten::view_as": _view_as,
     }

@@ -18,7 +18,7 @@ from hf_lattice.runtime.onnx_backend import OnnxGraph
 _SATURATED = 20.0
 _EXTRA_UNITS = 4  # Two would do, but the kernel is a fifth slower at such a width.
 _MATMUL = f"""
-<domain: "{DOMAIN}", opset_import: ["" : {OPSET}]>
+<domain: "{DOMAIN}", opset_import: ["" : {OPSET}, "com.microsoft" : 1]>
 Int8MatMul (rows, weight, column_scales) => (result) {{
     last = Constant<value_ints = [-1]>()
     one = Constant<value_float = 1.0>()
@@ -29,18 +29,16 @@ Int8MatMul (rows, weight, column_scales) => (result) {{
     peaks = ReduceMax(sizes, last)
     safe_peaks = Max(peaks, tiny)
     row_scales = Div(safe_peaks, levels)
-    factors = Div(levels, safe_peaks)
-    scaled = Mul(rows, factors)
+    scaled = Div(rows, row_scales)
     integers = QuantizeLinear(scaled, one, middle)
-    product = MatMulInteger(integers, weight, middle)
-    floats = Cast<to = 1>(product)
-    by_column = Mul(floats, column_scales)
+    by_column = com.microsoft.MatMulIntegerToFloat(integers, weight, one, column_scales, middle)
     result = Mul(by_column, row_scales)
 }}
 """
 _LSTM = f"""
 <domain: "{DOMAIN}", opset_import: ["" : {OPSET}, "com.microsoft" : 1]>
-Int8LSTM <hidden_size> (inputs, low, high, units, w, r, biases, w_scales, r_scales, zero_points) => (result) {{
+Int8LSTM <hidden_size, direction> (inputs, lengths, low, high, units, w, r, biases, w_scales, r_scales, zero_points)
+    => (result) {{
     first = Constant<value_ints = [0]>()
     last = Constant<value_ints = [-1]>()
     clipped = Clip(inputs, low, high)
@@ -52,8 +50,8 @@ Int8LSTM <hidden_size> (inputs, low, high, units, w, r, biases, w_scales, r_scal
     shape = Concat<axis = 0>(steps_and_rows, two)
     extremes = Expand(pair, shape)
     pinned = Concat<axis = 2>(clipped, extremes)
-    states = com.microsoft.DynamicQuantizeLSTM<hidden_size: int = @hidden_size>(
-        pinned, w, r, biases, "", "", "", "", w_scales, zero_points, r_scales, zero_points)
+    states = com.microsoft.DynamicQuantizeLSTM<hidden_size: int = @hidden_size, direction: string = @direction>(
+        pinned, w, r, biases, lengths, "", "", "", w_scales, zero_points, r_scales, zero_points)
     result = Slice(states, first, units, last)
 }}
 """
@@ -67,15 +65,15 @@ def quantize(model: onnx.ModelProto, calibration: dict[str, np.ndarray]) -> onnx
     weights, limits = _constants(model), _lstm_input_limits(model, calibration)
     for node in model.graph.node:
         if node.op_type == "MatMul" and node.input[1] in weights and weights[node.input[1]]().ndim == 2:
-            name, constants, attributes = _matmul(weights[node.input[1]]())
+            inputs, (name, constants, attributes) = node.input[:1], _matmul(weights[node.input[1]]())
         elif node.op_type == "LSTM":
-            w, r, biases = (weights[own]()[0] for own in node.input[1:4])
-            name, constants, attributes = _lstm(w, r, biases, limits[node.input[0]])
+            inputs = [node.input[0], node.input[4]]
+            name, constants, attributes = _lstm(*(weights[own]() for own in node.input[1:4]), limits[node.input[0]])
         else:
             continue
         names = [f"{node.output[0]}.{index}" for index in range(len(constants))]
         model.graph.initializer.extend(map(numpy_helper.from_array, constants, names))
-        node.CopyFrom(helper.make_node(name, [node.input[0], *names], node.output[:1], domain=DOMAIN, **attributes))
+        node.CopyFrom(helper.make_node(name, [*inputs, *names], node.output[:1], domain=DOMAIN, **attributes))
     used = {name for node in model.graph.node for name in node.input}
     for index in reversed(range(len(model.graph.initializer))):
         if model.graph.initializer[index].name not in used:
@@ -111,6 +109,13 @@ def _matmul(matrix: np.ndarray) -> Replacement:
 
 
 def _lstm(w: np.ndarray, r: np.ndarray, biases: np.ndarray, limit: float) -> Replacement:
+    parts = map(np.stack, zip(*map(_lstm_direction, w, r, biases), strict=True))
+    bounds, hidden = [np.array(bound, dtype=np.float32) for bound in (-limit, limit)], r.shape[2]
+    attributes = {"hidden_size": hidden + _EXTRA_UNITS, "direction": "forward" if len(w) == 1 else "bidirectional"}
+    return "Int8LSTM", [*bounds, np.array([hidden]), *parts], attributes
+
+
+def _lstm_direction(w: np.ndarray, r: np.ndarray, biases: np.ndarray) -> list[np.ndarray]:
     """With two more inputs, which hold the limits, and a few more units, which nothing reads.
 
     Their gates are always open, and their candidates are 1 or -1. So at step t their states are tanh(t) or
@@ -123,6 +128,4 @@ def _lstm(w: np.ndarray, r: np.ndarray, biases: np.ndarray, limit: float) -> Rep
     )
     biases = np.pad(biases.reshape(2, 4, hidden), [(0, 0), (0, 0), more], constant_values=_SATURATED / 2)
     biases[:, 3, -1] *= -1  # ONNX has the candidate last.
-    parts = [w, r, biases.reshape(-1), w_scales, r_scales, np.zeros_like(w_scales, dtype=np.int8)]
-    bounds = [np.array(bound, dtype=np.float32) for bound in (-limit, limit)]
-    return "Int8LSTM", [*bounds, np.array([hidden]), *(part[None] for part in parts)], {"hidden_size": hidden + more[1]}
+    return [w, r, biases.reshape(-1), w_scales, r_scales, np.zeros_like(w_scales, dtype=np.int8)]

@@ -14,6 +14,7 @@ from hf_lattice.export.decoder import append_decoder
 from hf_lattice.models.modeling_cgn import CGNModel, Encoded
 from hf_lattice.models.modeling_gmn import GMNModel
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel, character_mask
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 
 _ROWS, _SLOTS = ["batch", "tokens"], ["batch", "tokens", "width"]
 
@@ -48,9 +49,9 @@ class TracedPart(nn.Module):
 
 
 class _Tagger(TracedPart):
-    def __init__(self, model: CGNModel) -> None:
+    def __init__(self, model: CGNModel, segmented: bool) -> None:
         super().__init__()
-        is_small = model.config.graphs and model.config.encoder_config is None
+        is_small = model.config.graphs and model.config.encoder_config is None and not segmented
         self.model, self.states = model, BiLstmStates(model) if is_small else None
 
     def forward(self, *fields: torch.Tensor, own_code: bool = False) -> tuple[torch.Tensor, ...]:
@@ -79,7 +80,8 @@ class _CrfTagger(_Tagger):
     outputs = ["emissions", "allowed"]
 
     def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return self.model.emit(encoded, is_char), self.model.allowed_tags(is_char, last_input)
+        emissions = self.model.emit(encoded, is_char) * is_char[:, :, None]
+        return emissions, self.model.allowed_tags(is_char, last_input)
 
     def finish(self, graph: onnx.ModelProto) -> None:
         append_decoder(graph, self.model.crf.legal_transitions().detach().numpy())
@@ -126,7 +128,7 @@ class _Scorer(TracedPart):
         graph.graph.output[0].CopyFrom(helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, shape))
 
 
-def traced_part(model: LatticePreTrainedModel) -> TracedPart:
+def traced_part(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer) -> TracedPart:
     if isinstance(model, CGNModel):
-        return (_SpanTagger if model.config.decoder == "span" else _CrfTagger)(model).eval()
+        return (_SpanTagger if model.config.decoder == "span" else _CrfTagger)(model, bool(tokenizer.segmenters)).eval()
     return _Scorer(cast(GMNModel, model)).eval()

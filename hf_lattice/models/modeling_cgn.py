@@ -1,6 +1,6 @@
 """The Collaborative Graph Network (Sui et al., EMNLP 2019): encoder, three graph attention networks, and a decoder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +18,7 @@ from .configuration_cgn import CGNConfig
 from .infer_entities import TaggingSettings
 from .infer_spans import choose, permitted, score_at, spans_by_row
 from .infer_tags import INSIDE, NOT_AN_EDGE, span_tags
-from .layers_common import group_sum
+from .layers_common import Words, group_sum
 from .layers_crf import CRF
 from .layers_encoder import build_encoder, run_encoder
 from .layers_spans import ScoredSpans, SpanHead, SpanInputs
@@ -57,12 +57,19 @@ class CGNOutput(ModelOutput):
 
 
 class Encoded(NamedTuple):
-    chars: torch.Tensor  # [chars, hidden]
-    graphs: torch.Tensor | None  # [chars, graphs, size]
-    words: torch.Tensor | None  # [words, hidden]
-    lattice: Layout
-    attentions: tuple[torch.Tensor, ...]
-    hidden_states: tuple[torch.Tensor, ...]
+    """What a decoder reads. Tokens are counted along all rows laid end to end, and only the text's own matter."""
+
+    tokens: torch.Tensor  # [tokens, hidden]
+    graphs: torch.Tensor | None  # [tokens, graphs, size]
+    word_vectors: torch.Tensor | None  # [words, hidden]
+    words: Words
+    attentions: tuple[torch.Tensor, ...] = ()
+    hidden_states: tuple[torch.Tensor, ...] = ()
+
+    def states(self, shape: Sequence[int]) -> torch.Tensor:
+        """`[batch, tokens, size]`: the encoder's state, then each graph's output."""
+        joined = self.tokens if self.graphs is None else torch.cat([self.tokens, self.graphs.flatten(1)], dim=1)
+        return joined.view(*shape, -1)
 
 
 class CGNModel(LatticePreTrainedModel):
@@ -161,10 +168,8 @@ class CGNModel(LatticePreTrainedModel):
         labels: torch.Tensor | None,
         unknown_types: torch.Tensor | None,
     ) -> dict[str, torch.Tensor]:
-        emissions, states = (
-            _padded(part, encoded.lattice, is_char) for part in self.fusion(encoded.chars, encoded.graphs)
-        )
-        allowed, fields = self.allowed_tags(is_char), {"last_hidden_state": states}
+        emissions, states = (part.view(*is_char.shape, -1) for part in self.fusion(encoded.tokens, encoded.graphs))
+        allowed, fields = self.allowed_tags(is_char), {"last_hidden_state": states * is_char[:, :, None]}
         gold = allowed if labels is None else self.bio.gold_tags(labels, is_char, unknown_types)
         if self.training or labels is not None:
             loss, marginals = self.crf.loss_and_marginals(emissions, allowed, gold)
@@ -248,7 +253,7 @@ class CGNModel(LatticePreTrainedModel):
 
     def emit(self, encoded: Encoded, is_char: torch.Tensor) -> torch.Tensor:
         """The CRF's `[batch, tokens, tags]` emissions."""
-        return _padded(self.fusion(encoded.chars, encoded.graphs)[0], encoded.lattice, is_char)
+        return self.fusion(encoded.tokens, encoded.graphs)[0].view(*is_char.shape, -1)
 
     def node_states(
         self,
@@ -264,11 +269,11 @@ class CGNModel(LatticePreTrainedModel):
         """
         is_char = self._character_mask(input_ids, attention_mask)
         encoded = self.encode(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
-        return _node_states(encoded, is_char)
+        return encoded.states(is_char.shape)
 
     def _span_inputs(self, encoded: Encoded, is_char: torch.Tensor) -> SpanInputs:
-        states = functional.dropout(_node_states(encoded, is_char), self.config.hidden_dropout, self.training)
-        return SpanInputs(states, is_char, encoded.lattice.words, encoded.words)
+        states = functional.dropout(encoded.states(is_char.shape), self.config.hidden_dropout, self.training)
+        return SpanInputs(states, is_char, encoded.words, encoded.word_vectors)
 
     def encode(
         self,
@@ -307,7 +312,9 @@ class CGNModel(LatticePreTrainedModel):
             states, hidden_states = output.last_hidden_state, output.hidden_states
         chars = states.flatten(0, 1).index_select(0, lattice.chars)
         graphs, attentions = (None, ()) if words is None else self._attend(lattice, chars, words)
-        return Encoded(chars, graphs, words, lattice, attentions, hidden_states)
+        count = states.shape[0] * states.shape[1]
+        graphs = None if graphs is None else group_sum(graphs, lattice.chars, count)
+        return Encoded(group_sum(chars, lattice.chars, count), graphs, words, lattice.words, attentions, hidden_states)
 
     def _read_layout(self, is_char: torch.Tensor, ids: torch.Tensor | None, lengths: torch.Tensor | None) -> Layout:
         if ids is None or lengths is None:
@@ -352,14 +359,3 @@ def by_row(spans: ScoredSpans, tokens: int) -> tuple[torch.Tensor, torch.Tensor]
 def _biased(emissions: torch.Tensor, entity_bias: torch.Tensor | float) -> torch.Tensor:
     tags = torch.arange(emissions.shape[2], device=emissions.device)
     return emissions.float() + entity_bias * ((tags > 0) & (tags % 4 < 2))  # Begin and single.
-
-
-def _node_states(encoded: Encoded, is_char: torch.Tensor) -> torch.Tensor:
-    parts = [encoded.chars] if encoded.graphs is None else [encoded.chars, encoded.graphs.flatten(1)]
-    return _padded(torch.cat(parts, dim=1), encoded.lattice, is_char)
-
-
-def _padded(chars: torch.Tensor, lattice: Layout, is_char: torch.Tensor) -> torch.Tensor:
-    """`[chars, size]` to `[batch, tokens, size]`, with zeros outside the text."""
-    batch, tokens = is_char.shape[0], is_char.shape[1]
-    return group_sum(chars, lattice.chars, batch * tokens).view(batch, tokens, chars.shape[1])

@@ -1,0 +1,73 @@
+"""CGN's graph attention as dense products over a band, the form that ONNX Runtime is fast at.
+
+Nodes are listed by their start, so each one's neighbours lie within some reach of it in the list. The list is cut into
+blocks of that size, and a block attends to itself and the two beside it, with a penalty where there is no edge.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from hf_lattice.export.operators import pick, positions, reshape
+from hf_lattice.models.cgn_attention import _NEGATIVE_SLOPE, GraphAttention
+
+_FAR = 1e8
+
+
+class Band(NamedTuple):
+    order: torch.Tensor  # [blocks, reach]: each node's row among all tokens and then all words
+    tokens: torch.Tensor  # [tokens]: each one's place in the list
+    windows: torch.Tensor  # [blocks, 3]: the blocks that each attends to
+    penalties: torch.Tensor  # [graphs, 1, blocks, reach, 3 * reach]
+
+
+def read_band(is_char: torch.Tensor, lattice_lengths: torch.Tensor, graphs: Sequence[str]) -> Band:
+    """Every token is a node, but one outside the text has only its loop. No word may be one character long."""
+    slots = functional.pad(lattice_lengths, (1, 0), value=1).flatten(0, 1)
+    starts, ranks = slots.nonzero().T
+    lengths, tokens = pick(slots.reshape(-1), starts * slots.shape[1] + ranks), positions(ranks == 0)
+    ends, count, numbers = starts + lengths, starts.shape[0], torch.arange(starts.shape[0])
+    reach = (pick(functional.pad(tokens, (0, 2)), ends + 1) - numbers).max().clamp(min=2)
+
+    # The list ends with a block or more of nodes outside the text, which is also the block before the first.
+    blocks = torch.arange(torch.div(count, reach, rounding_mode="trunc") + 2)
+    listed = (blocks[:, None] * reach + torch.arange(reach)).clamp(max=count - 1)
+    windows = (blocks[:, None] + torch.tensor([-1, 0, 1])).fmod(blocks.shape[0])
+    is_word = ranks.clamp(max=1)
+    order = (starts + is_word * (numbers + (slots.shape[0] - 1) - 2 * starts))[listed]
+    far = pick(~is_char.reshape(-1), starts) * _FAR
+    facts = torch.stack([starts.float() + far, ends.float(), is_word.float()]).index_select(1, listed.reshape(-1))
+    facts = facts.reshape(3, -1, reach)
+    start, end, word = facts[..., None]
+    other_start, other_end, other_word = reshape(facts[:, windows], 0, 0, 1, -1)
+
+    # Each of these is 0 where the graph has an edge, and 1 or more elsewhere.
+    gaps, words = torch.maximum(start - other_end, other_start - end), word + other_word
+    mixed = words - 1
+    distances = {
+        "containing": torch.maximum(mixed.abs(), gaps + 1),
+        "transition": gaps.abs(),
+        "lattice": torch.maximum((gaps + words).abs(), mixed),
+    }
+    not_loop = torch.arange(reach, 2 * reach)[:, None] != torch.arange(3 * reach)
+    penalties = torch.cat([distances[name][None, None] for name in graphs]) * (not_loop * -_FAR)
+    return Band(order, tokens, windows, penalties)
+
+
+class BandAttention(nn.Module):
+    """From `[graphs, heads, blocks, reach, size]` values to their weighted sums, in the same shape."""
+
+    def __init__(self, layer: GraphAttention) -> None:
+        super().__init__()
+        self.groups, self.size = (layer.graphs, layer.heads), layer.size
+        self.scoring = nn.Buffer(layer.attention.detach().permute(1, 2, 3, 0).contiguous())
+
+    def forward(self, values: torch.Tensor, band: Band) -> torch.Tensor:
+        scores = (reshape(values, 0, 0, -1, self.size) @ self.scoring).permute(3, 0, 1, 2)
+        to_target, from_source = scores.reshape(2, *self.groups, -1, values.shape[3])
+        logits = to_target[..., None] + reshape(from_source[:, :, band.windows], 0, 0, 0, 1, -1)
+        weights = (functional.leaky_relu(logits, _NEGATIVE_SLOPE) + band.penalties).softmax(4)
+        return weights @ reshape(values[:, :, band.windows], 0, 0, 0, -1, self.size)
