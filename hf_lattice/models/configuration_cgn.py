@@ -94,6 +94,10 @@ class CGNConfig(LatticeConfig):
             "token-classification",
         )
 
+    def get_text_config(self, decoder: bool | None = None, encoder: bool | None = None) -> "CGNConfig":
+        """transformers would take the field `decoder` for the config of a text decoder."""
+        return self
+
     @property
     def entity_types(self) -> list[str]:
         return entity_types_of(self.id2label)
