@@ -54,7 +54,8 @@ def _yaml_objects(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
     sections = {key.value: node for key, node in root.value} if isinstance(root, yaml.MappingNode) else {}
     key = next((key for key in ("nlu", "conversations") if key in sections), None)
     if not isinstance(items := document[key] if key else document, list):
-        raise reading.error("is YAML, but not Rasa's NLU data, ChatterBot's conversations or a list of entries")
+        cause = "is YAML, but not Rasa's NLU data, ChatterBot's conversations or a list of entries"
+        raise reading.error(f"{cause}; --format lines reads plain text")
     for node, item in zip(sections.get(key, root).value if items else (), items, strict=True):
         line = node.start_mark.line + 1
         if key == "conversations" and not (isinstance(item, list) and len(item) == 2):

@@ -170,7 +170,7 @@ def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator
     """JSON may list several, each a text or an object that holds one."""
     for item in (item for cell in cells for item in (cell if isinstance(cell, list) else [cell])):
         if isinstance(item, dict):
-            item = next((item[key] for key in ("content", "text", "question", "answer") if key in item), item)
+            item = next((item[key] for key in ("content", "text", "question", "url") if key in item), item)
         if text := strip(table.text(item, name, line)).replace("\r\n", "\n"):
             yield text
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Row, fold
 
 IDS = "(?:pair|row|doc|u|uu|gu|q|s)?id[12ab]?|idx|[序编編][号號]"
-_NOTE = re.compile(r"[(（\[【\n].*", re.DOTALL)
+_NOTE = re.compile(r"([(（\[【].*[)）\]】][\s*:：]*|\n.*)\Z", re.DOTALL)
 _NUMBER = re.compile(r"\s*-?(\d{1,3}|\d*\.\d+)\s*")  # A year may be a heading.
 
 

@@ -156,9 +156,10 @@ def _is_slashed(lines: list[str]) -> bool:
 
 
 def _has_counts(lines: list[str]) -> bool:
-    """Whether most Chinese words have a count. If not, the number in `iPhone 12` is none."""
-    chinese = [line for line in lines[:SAMPLE_LINES] if re.match(r"\S*[^\0-\x7f\s](\s|$)", line)]
-    return 2 * sum(bool(re.search(r"\s\d", line)) for line in chinese) > len(chinese)
+    """Whether many Chinese words have a count, or one has a tag beside it. If not, `iPhone 12` may be a name."""
+    chinese = [parts for line in lines[:SAMPLE_LINES] if (parts := line.split()) and not parts[0].isascii()]
+    counted = [parts for parts in chinese if any(map(LIKE_A_NUMBER.match, parts[1:]))]
+    return 2 * len(counted) > max(len(chinese), 40) or any(looks_like_tag(part) for p in counted for part in p[1:])
 
 
 def _spaced_tags(lines: list[str]) -> set[str]:

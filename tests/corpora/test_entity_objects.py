@@ -92,6 +92,7 @@ def test_indented_objects_one_after_another(read):
         ('{"text": "北京", "found": [{"start": 0, "end": 2, "label": "LOC"}]}', "no known key .* 'found'"),
         ('{"text": "😀北京好", "label": [[2, 4, "LOC"]]}', "'京好' or '北京'; give --offset-unit"),
         ('{"text": "北京很好", "tokens": ["北京", "很好"], "label": [[0, 1, "LOC"]]}', "tokens or characters"),
+        ('{"text": "北京", "entities": [], "labeled_types": ["PER"]}', "has the key 'labeled_types'"),
         ('{"label": []}', "found no text"),
         ('{"text": "北京", "label": [', "not valid JSON"),
     ],

@@ -53,7 +53,8 @@ def test_faults_name_the_line(tmp_path, content, message):
 def test_a_table_is_known_by_its_name_or_its_header(tmp_path):
     assert texts(tmp_path, "id,text\n1,北京") == texts(tmp_path, "日期,正文\n周一,北京", "in.CSV") == ["北京"]
     assert texts(tmp_path, '北京\n"上海,苏州"\n', "in.csv") == ["北京", "上海,苏州"]
-    for content in ("标题,正文\n甲,乙\n", "你好,北京\n上海\n"):
+    assert texts(tmp_path, "问题（急）怎么办\n好\n", "in.csv") == ["问题（急）怎么办", "好"]
+    for content in ("标题,正文\n甲,乙\n", "标题,详情\n通知,明天上午在三楼会议室开会\n", "你好,北京\n上海\n"):
         with pytest.raises(InputError, match=r"cannot tell which column.*--column.*--format lines"):
             texts(tmp_path, content, "in.csv")
     with pytest.raises(InputError, match="not a readable xlsx workbook"):

@@ -198,7 +198,7 @@ def test_one_call_adds_all_words_and_the_first_label_wins(tmp_path, caplog):
     assert "哮喘 is both DISEASE and DRUG" in caplog.text
 
 
-@pytest.mark.parametrize("others", ["", "平板电脑\n", "哮喘 DISEASE\n"])
+@pytest.mark.parametrize("others", ["", "荣耀 90\n", "哮喘 DISEASE\n"])
 def test_a_number_after_a_latin_word_may_be_a_part_of_it(tmp_path, others):
     with pytest.raises(InputError, match=r":1: cannot tell whether 20 is a count.*--word-columns"):
         read_words(saved(tmp_path, f"Mate 20\n{others}"))

@@ -132,14 +132,23 @@ def _annotations(fields: dict[str, Any], keys: Sequence[str], line: int, reading
     return min(filled.values(), key=lambda items: isinstance(items[0], str) and not parse_tag(items[0])[0])
 
 
-def _refuse_other_key(value: dict[str, Any], keys: Sequence[str], line: int, reading: Reading) -> None:
-    """Entities under a key that is not known, or is mistyped, must not be learned as none."""
+@lru_cache(maxsize=1024)
+def _resembles(key: str, known: tuple[str, ...]) -> bool:
+    return key not in known and bool(get_close_matches(key, known, cutoff=0.8))
+
+
+def _refuse_other_keys(value: dict[str, Any], has_spans: bool, line: int, reading: Reading) -> None:
+    """What stands under a key that is mistyped, or not known, must not be learned as no entity."""
     for key, item in value.items():
-        if item and isinstance(item, list | dict | str) and fold(key) not in (*TEXT_KEYS, *_TOKEN_KEYS, "unknown"):
-            numbers = isinstance(item, list) and re.search(r"\d.*\d|^B-", str(item[0])) and not isinstance(item[0], int)
-            if (numbers and fold(key) != "comments") or get_close_matches(fold(key), keys, cutoff=0.8):
-                advice = "correct the key, or name it with --columns TEXT,ENTITIES"
-                raise reading.error(f"has no known key for its entities, but has {shown(key)}; {advice}", line)
+        name = _fold_key(key)
+        if item and _resembles(name, ("unknown", "partial", "labelledtypes")):
+            raise reading.error(f"has the key {shown(key)}; is it unknown, partial or labelled_types?", line)
+        if has_spans or not item or name in (*TEXT_KEYS, *_TOKEN_KEYS, "unknown", "comments"):
+            continue
+        like_spans = isinstance(item, list) and re.search(r"^[\[{].*\d.*\d|^B-", str(item[0]))
+        if like_spans or _resembles(name, SPAN_KEYS):
+            advice = "correct the key, or name it with --columns TEXT,ENTITIES"
+            raise reading.error(f"has no known key for its entities, but has {shown(key)}; {advice}", line)
 
 
 def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document | Sentence]:
@@ -158,8 +167,8 @@ def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Doc
             keys = [key for key in value if key != SPANS]
             raise reading.error(f"found no text among the keys {shown(keys)}; see --columns TEXT,ENTITIES", line)
         spans = _annotations(fields, span_keys, line, reading)
+        _refuse_other_keys(value, spans is not None, line, reading)
         if spans is None:
-            _refuse_other_key(value, span_keys, line, reading)
             reading.note("no_entities_key", "records with no list of entities, read as having none", line)
         spans = spans.split() if isinstance(spans, str) else spans
         if not isinstance(spans, list | None):
