@@ -1,7 +1,7 @@
 """The collections that the Python classes take: lists, iterators and a table's columns, but never a whole table."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 TextPair = Sequence[str] | Mapping[str, str]
@@ -45,7 +45,7 @@ def _pair(item: Any, row: int, label: object) -> tuple[str, str]:
         for first, second in (("text_a", "text_b"), ("text", "text_pair")):
             if first in item and second in item:
                 return _text(item[first], row, label), _text(item[second], row, label)
-    elif not isinstance(item, str) and isinstance(item, Sized) and len(item) == 2:
+    elif not isinstance(item, str) and isinstance(item, Collection) and len(item) == 2:
         first, second = item
         return _text(first, row, label), _text(second, row, label)
     raise ValueError(f'row {row}: a pair is a tuple of two texts or {{"text_a": ..., "text_b": ...}}, not {item!r:.60}')

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import secrets
 import traceback
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hf_lattice import __version__
-from hf_lattice.runtime.backend import default_threads
 from hf_lattice.serve.batching import Batcher
 from hf_lattice.serve.connections import lingering, while_connected
 from hf_lattice.serve.limits import Limits, Refusal
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MAX_CALLS = 2  # More only split the batches further, and wait for the interpreter's lock.
+_SURROGATE = re.compile("Invalid JSON.* hex escape")  # All that pydantic says of one.
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 _ERRORS = {
     400: "The body is not JSON",
@@ -59,7 +60,7 @@ def create_app(
     """
     limits, given = limits or Limits(), [model] if isinstance(model, Served) else list(model or ())
     models = Models(given, index, **options)
-    batcher = Batcher(limits.max_queue, min(_MAX_CALLS, default_threads(), *(model.workers for model in given)))
+    batcher = Batcher(limits.max_queue, min(_MAX_CALLS, models.workers))
     routes = Service(models, limits, batcher).routes()
     paths = [route.path for route in routes]
     metrics = Metrics(batcher.waiting)
@@ -143,7 +144,8 @@ async def _read(request: Request, limit: int) -> bytearray:
 
 
 def _cause(problem: Mapping[str, Any]) -> str:
-    return f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"
+    hint = "; a text holds a lone surrogate, such as half of an emoji" * bool(_SURROGATE.search(problem["msg"]))
+    return f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}{hint}"
 
 
 def _error(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.locating import STARTER, STARTER_MATCHER
 from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
@@ -72,7 +73,9 @@ class Models:
         patterns: object = None,
         **options: Any,
     ) -> None:
-        self.given, added = given, {"words": words, "patterns": patterns, **options}
+        added, kinds = {"words": words, "patterns": patterns, **options}, set(map(type, given))
+        self.is_for_pairs = Matcher in kinds and Tagger not in kinds
+        self.workers = min([default_threads(), *(_predictor(model).workers for model in given)])
         self.index = None if index is None else LiveIndex(index)
         self.tagger = _given(given, Tagger) or Lazy(STARTER, lambda: Tagger(**added))
         self.masker = _given(given, Masker) or Lazy(STARTER, lambda: Masker(**added))
@@ -89,8 +92,12 @@ def _short(name: str) -> str:
     return os.path.basename(os.path.abspath(name)) if os.path.isdir(name) else name
 
 
+def _predictor(model: Served) -> Tagger | Matcher:
+    return model.tagger if isinstance(model, Masker) else model
+
+
 def _given(models: Sequence[Served], kind: type[Model]) -> Lazy[Model] | None:
-    found = [(getattr(model, "tagger", model).name, model) for model in models if isinstance(model, kind)]
-    if len(found) > 1:
-        raise ValueError(f"a server has one {kind.__name__.lower()}, and {found[0][0]} and {found[1][0]} are both one")
-    return Lazy(found[0][0], lambda: found[0][1]) if found else None
+    names = [_predictor(model).name for model in models if isinstance(model, kind)]
+    if len(names) > 1:
+        raise ValueError(f"a server has one {kind.__name__.lower()}, and was given {' and '.join(names)}")
+    return Lazy(names[0], lambda: next(model for model in models if isinstance(model, kind))) if names else None

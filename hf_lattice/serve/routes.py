@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from hf_lattice.models.infer_pairs import Record, best_first, truncation_mark
-from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.serve import schemas
 from hf_lattice.serve.batching import Batcher, Predict
 from hf_lattice.serve.limits import Limits, Refusal
@@ -101,7 +100,7 @@ class Service:
         return [classes[0] if only_best else classes[: parameters.top_k] for classes in results]
 
     async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[Any]:
-        if self._models.given and not any(isinstance(model, Tagger) for model in self._models.given):
+        if self._models.is_for_pairs:
             raise ValueError('inputs: this model classifies pairs; send {"text": ..., "text_pair": ...}')
         task = 'token classification (a pair is {"text": ..., "text_pair": ...})'
         parameters.allow_only(task, "aggregation_strategy", "stride", "ignore_labels", "entity_bias")

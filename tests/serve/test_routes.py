@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import InferenceClient
 from prometheus_client.parser import text_string_to_metric_families
 
-from hf_lattice import Matcher, SearchIndex, Tagger, load_pipeline
+from hf_lattice import Masker, Matcher, SearchIndex, Tagger, load_pipeline
 from hf_lattice.cli.main import main
 from hf_lattice.runtime import predictor
 from hf_lattice.serve.limits import Limits
@@ -99,6 +99,11 @@ def test_a_masked_response_holds_no_original_value_and_each_text_counts_from_one
     assert not [value for value in ("张三", "13800138000", "李明", "天枢", "DD42") if value in response.text]
 
 
+def test_a_masker_can_be_given(serving):
+    response = serving([Masker(labels=["PHONE"])]).post("/mask", json={"texts": ["张三的电话是13800138000"]})
+    assert response.json()["results"][0]["text"] == "张三的电话是[PHONE_1]"
+
+
 def test_an_index_is_served_as_it_is_on_disk(serving, tmp_path, caplog):
     def answers():
         body = {"queries": ["怎么还款"], "threshold": 0}
@@ -138,7 +143,8 @@ def test_each_bad_request_is_told_its_cause(serving, model):
         ("/tag", b'{"texts": ["a"', 400, "line 1 column 14"),
         ("/tag", b"", 400, "Invalid JSON"),
         ("/tag", '{"texts": ["北京"]}'.encode("gbk"), 400, "Invalid JSON"),
-        ("/tag", b'{"texts": ["\\ud800"]}', 400, "Invalid JSON"),
+        ("/tag", b'{"texts": ["\\ud800"]}', 400, "a lone surrogate, such as half of an emoji"),
+        ("/tag", b'{"texts": ["\\ude00a"]}', 400, "a lone surrogate, such as half of an emoji"),
         ("/tag", b'{"texts": "a"}', 422, "texts: Input should be a valid array"),
         ("/tag", b'{"texts": [1]}', 422, "texts.0: Input should be a valid string"),
         ("/tag", b'{"text": ["a"]}', 422, "text: Extra inputs are not permitted"),
