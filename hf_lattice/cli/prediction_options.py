@@ -70,6 +70,26 @@ def model_options(args: argparse.Namespace) -> dict[str, Any]:
     return running | {"words": read_words(args.words, **options)}
 
 
+def add_tagger_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--patterns",
+        action="append",
+        metavar="FILE|SETS",
+        help="also tag what regular expressions match: a file of labelled ones, or any of the built-in "
+        "date,time,money,percent,phone,id,email,url,card,account,plate,passport, or all; may be repeated",
+    )
+    add("--entity-bias", type=float, default=0.0, metavar="X", help="above 0 finds more entities, below 0 fewer (0)")
+
+
+def tagger_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags of `add_tagger_arguments` that were given, as keywords for `Tagger`. This reads --patterns."""
+    from hf_lattice.lexicon.pattern_files import load_patterns
+
+    options = {"entity_bias": args.entity_bias} if args.entity_bias else {}
+    return options | ({"patterns": load_patterns(args.patterns, encoding=args.encoding)} if args.patterns else {})
+
+
 def add_match_label_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--match-label", metavar="NAME", help="the label that means a match (default: the model's)")
 

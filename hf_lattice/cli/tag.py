@@ -8,9 +8,11 @@ from hf_lattice.cli.prediction_options import (
     add_input_argument,
     add_prediction_arguments,
     add_table_arguments,
+    add_tagger_arguments,
     input_records,
     model_options,
     table_options,
+    tagger_options,
 )
 from hf_lattice.corpora.writers import output_format
 from hf_lattice.io.reading import Record
@@ -25,14 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_argument(parser)
     add_prediction_arguments(parser)
     add_format_argument(parser)
-    add(
-        "--patterns",
-        action="append",
-        metavar="FILE|SETS",
-        help="also tag what regular expressions match: a file of labelled ones, or any of the built-in "
-        "date,time,money,percent,phone,id,email,url,card,account,plate,passport, or all; may be repeated",
-    )
-    add("--entity-bias", type=float, default=0.0, metavar="X", help="above 0 finds more entities, below 0 fewer (0)")
+    add_tagger_arguments(parser)
     add_table_arguments(parser)
 
 
@@ -41,13 +36,11 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("give either texts or --input FILE (--input - reads standard input)")
     if args.texts and (args.column or args.keep or table_options(args).keys() - {"encoding", "format"}):
         raise ValueError("--column, --keep and the other flags for tables need --input FILE")
-    from hf_lattice.lexicon.pattern_files import load_patterns
     from hf_lattice.runtime.bulk import tag_records, write_predictions
     from hf_lattice.runtime.tagger import Tagger
 
     def load() -> Tagger:
-        patterns = load_patterns(args.patterns, encoding=args.encoding) if args.patterns else None
-        return Tagger(args.model, patterns=patterns, entity_bias=args.entity_bias, **model_options(args))
+        return Tagger(args.model, **model_options(args), **tagger_options(args))
 
     def read() -> Iterator[Record]:
         if args.texts:
