@@ -1,12 +1,21 @@
 """Scores as text for a terminal."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+_SHOWN = 3
 
 
 def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def _aligned(heading: str, rows: Sequence[tuple[str, str]]) -> list[str]:
+    """Each row is a name, which may be Chinese, and its numbers."""
+    named = [("", heading), *((name if name.isprintable() else repr(name), numbers) for name, numbers in rows)]
+    width = max(_width(name) for name, _ in named)
+    return [name + " " * (width - _width(name)) + numbers for name, numbers in named]
 
 
 def score_table(scores: Mapping[str, Any]) -> str:
@@ -15,15 +24,24 @@ def score_table(scores: Mapping[str, Any]) -> str:
         return "\n".join(
             f"{name:<{width}} {value:.4f}" if isinstance(value, float) else f"{name:<{width}} {value}"
             for name, value in scores.items()
-            if not isinstance(value, dict)
+            if isinstance(value, int | float)
         )
     rows = [*scores["by_type"].items(), *scores.get("by_mention", {}).items(), (f"all ({scores['mode']})", scores)]
-    names = [name if name.isprintable() else repr(name) for name, _ in rows]
-    width = max(map(_width, names))
-    lines = [f"{'':<{width}}  precision  recall      f1  entities"]
-    for name, (_, row) in zip(names, rows, strict=True):
-        numbers = f"{row['precision']:>11.4f}{row['recall']:>8.4f}{row['f1']:>8.4f}{row['support']:>10}"
-        lines.append(name + " " * (width - _width(name)) + numbers)
+    numbers = "{precision:>11.4f}{recall:>8.4f}{f1:>8.4f}{support:>10}".format_map
+    lines = _aligned("  precision  recall      f1  entities", [(name, numbers(row)) for name, row in rows])
     if scores["left_out"]:
         lines.append(f"{scores['left_out']} entities overlap a longer one and were left out")
     return "\n".join(lines)
+
+
+def comparison_table(comparison: Mapping[str, Any], metric: str) -> str:
+    rows = [*comparison["by_label"].items(), (f"all ({metric})", comparison["overall"])]
+    numbers = "{model:>8.4f}{against:>9.4f}{difference:>+12.4f}  {interval[0]:+.4f} to {interval[1]:+.4f}".format_map
+    cells = [(name, numbers(row) + " *" * row["conclusive"]) for name, row in rows]
+    lines = _aligned("   model  against  difference  95% interval (* beyond chance)", cells)
+    for kind in ("better", "worse"):
+        lines.append(f"Texts that got {kind}: {len(comparison[kind])}")
+        for case in comparison[kind][:_SHOWN]:
+            texts = (repr(case[key][:40]) for key in ("text", "text_a", "text_b") if key in case)
+            lines.append(f"  line {case['line']}: {' '.join(texts)}")
+    return "\n".join([*lines, comparison["conclusion"]])

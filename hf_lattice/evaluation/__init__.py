@@ -1,1 +1,1 @@
-"""Metrics and error analysis."""
+"""Scoring and comparing models, error analysis, and finding what to label or to label again."""

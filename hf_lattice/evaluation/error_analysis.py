@@ -1,9 +1,15 @@
 """What became of each labelled entity, and which predictions were wrong."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.tasks import get_task
+
 Entity = Mapping[str, Any]
+Span = tuple[int, int, str]
+
+_KINDS = ("right", "type", "boundary", "both")
 
 
 class Outcome(NamedTuple):
@@ -13,6 +19,21 @@ class Outcome(NamedTuple):
     record: int
     gold: Entity | None
     found: Entity | None
+
+
+def spans_of(entities: Iterable[Entity]) -> set[Span]:
+    return {(entity["start"], entity["end"], entity["label"]) for entity in entities}
+
+
+def describe(text: str, span: Span) -> dict[str, Any]:
+    start, end, label = span
+    return {"start": start, "end": end, "label": label, "word": text[start:end]}
+
+
+def located(corpus: Corpus, index: int) -> dict[str, Any]:
+    """A record's `file` and `line`, and its text or texts."""
+    (file, line), record = corpus.places[index], corpus.records[index]
+    return {"file": file, "line": line, **{key: record[key] for key in get_task(corpus.task).text_keys}}
 
 
 def gold_outcomes(record: int, gold: Sequence[Entity], found: Sequence[Entity]) -> Iterator[Outcome]:
@@ -30,13 +51,13 @@ def found_outcomes(record: int, gold: Sequence[Entity], found: Sequence[Entity])
 
 
 def _nearest(entity: Entity, others: Sequence[Entity]) -> Entity | None:
-    """Of two that overlap it equally, the one with its label."""
+    """Of two that overlap it equally, the one with its span, and then the one with its label."""
 
     def overlap(other: Entity) -> int:
         return min(entity["end"], other["end"]) - max(entity["start"], other["start"])
 
     touching = (other for other in others if overlap(other) > 0)
-    return max(touching, key=lambda other: (overlap(other), other["label"] == entity["label"]), default=None)
+    return max(touching, key=lambda other: (overlap(other), -_KINDS.index(_kind(entity, other))), default=None)
 
 
 def _kind(gold: Entity, found: Entity) -> str:

@@ -8,10 +8,12 @@ from typing import Any
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import flatten
 from hf_lattice.evaluation.error_analysis import Entity, Outcome, found_outcomes, gold_outcomes
+from hf_lattice.evaluation.scoring import Evaluation
 from hf_lattice.models.configuration_gmn import GMNConfig
 from hf_lattice.models.infer_pairs import Verdict
+from hf_lattice.models.text_encoder import TextEncoder
 from hf_lattice.models.text_folding import fold_words
-from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.views.page import Page, render
 
 LISTED = 30
@@ -19,17 +21,24 @@ LISTED = 30
 _CONTEXT = 16
 
 
+def report(records: Records, result: Evaluation, scores: Mapping[str, Any], encoder: TextEncoder, **names: str) -> Page:
+    """The page for either task. `names` are those of the `model` and the `corpus`."""
+    if isinstance(config := result.config, GMNConfig):
+        return pair_report(records, gold_labels(config, records), result.predictions, scores, config, **names)
+    return entity_report(records, result.predictions, scores, encoder, **names)
+
+
 def entity_report(
     records: Records,
     predictions: Sequence[Sequence[Entity]],
     scores: Mapping[str, Any],
-    tokenizer: LatticeTokenizer,
+    encoder: TextEncoder,
     *,
     model: str,
     corpus: str,
 ) -> Page:
     """`predictions` are those that were scored, each with `start`, `end`, `label` and `score`."""
-    gold = [flatten(record["entities"])[0] for record in records]
+    gold = [flatten(record["entities"])[0] if scores["left_out"] else record["entities"] for record in records]
     of_gold: list[Outcome] = []
     of_found: list[Outcome] = []
     for index, (labelled, found) in enumerate(zip(gold, predictions, strict=True)):
@@ -37,11 +46,11 @@ def entity_report(
         of_found += found_outcomes(index, labelled, found)
     outcomes = of_gold + [outcome for outcome in of_found if outcome.kind == "spurious"]
 
-    added_words = tokenizer.added_words
+    added_words = encoder.added_words
 
     @cache
     def place(word: str) -> str:
-        if fold_words(tokenizer.lexicon.fold_script(word), digits=False) in added_words or word in tokenizer.lexicon:
+        if fold_words(encoder.lexicon.fold_script(word), digits=False) in added_words or word in encoder.lexicon:
             return "inside"
         return "outside" if len(word) > 1 else "single"
 
@@ -58,7 +67,10 @@ def entity_report(
         text, spans = records[outcome.record]["text"], [span for span in (outcome.gold, outcome.found) if span]
         start = max(0, min(span["start"] for span in spans) - _CONTEXT)
         end = min(len(text), max(span["end"] for span in spans) + _CONTEXT)
-        sides = {"labelled": gold[outcome.record], "predicted": predictions[outcome.record]}
+        sides = {
+            "labelled": _flat_around(outcome.gold, gold[outcome.record]),
+            "predicted": _flat_around(outcome.found, predictions[outcome.record]),
+        }
         return {"outcome": outcome, "text": text, "start": start, "end": end, **sides}
 
     wrong = [outcome for outcome in of_found if outcome.kind != "right"]
@@ -70,6 +82,7 @@ def entity_report(
         corpus=corpus,
         records=len(records),
         scores=scores,
+        listed=LISTED,
         labels=list(scores["by_type"]),
         kinds=Counter(outcome.kind for outcome in outcomes),
         confusions=Counter(map(_confusion, outcomes)),
@@ -79,6 +92,16 @@ def entity_report(
         missed=[{**in_context(same[0]), "times": len(same)} for same in often_missed[:LISTED]],
         missed_count=len(missed),
     )
+
+
+def _flat_around(entity: Entity | None, entities: Sequence[Entity]) -> list[Entity]:
+    """Marks cannot overlap, so those that nest with the one to be shown give way to it."""
+    if entity is not None:
+        entities = [
+            entity,
+            *(own for own in entities if own["end"] <= entity["start"] or entity["end"] <= own["start"]),
+        ]
+    return list(flatten(entities)[0])
 
 
 def _confusion(outcome: Outcome) -> tuple[str | None, str | None, bool]:
@@ -115,6 +138,7 @@ def pair_report(
         model=model,
         corpus=corpus,
         scores=scores,
+        listed=LISTED,
         names=dict(sorted(names.items())),
         labelled=Counter(gold),
         predicted=Counter(verdict.label for verdict in verdicts),

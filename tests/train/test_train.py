@@ -35,7 +35,7 @@ def test_a_run_learns_and_leaves_a_whole_folder(place, task, capsys):
         "tokenizer_config.json",
     }
     assert main(["evaluate", "--model", str(place.folder / "out"), str(corpus), "--json"]) == 0
-    assert json.loads(capsys.readouterr().out) == metrics["test"]
+    assert json.loads(capsys.readouterr().out).items() >= metrics["test"].items()
     card = ModelCard.load(place.folder / "out" / "README.md")
     assert [result.metric_value for result in card.data.eval_results if result.metric_type == "f1"] == [1, 1]
     assert str(place.folder) not in card.content

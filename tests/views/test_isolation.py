@@ -33,7 +33,12 @@ def entity_report_page():
     records = [{"text": MARKUP, "entities": [entity]}] * 2
     found = [[{**entity, "end": 3, "score": 1.0}], []]
     return entity_report(
-        records, found, ner.TASK.score(model.config, records, found), tokenizer, model=MARKUP, corpus=MARKUP
+        records,
+        found,
+        ner.TASK.score(model.config, records, found),
+        tokenizer.text_encoder,
+        model=MARKUP,
+        corpus=MARKUP,
     )
 
 

@@ -23,7 +23,9 @@ def entities_page(cases, added=()):
     found = [
         [{**entity, "score": sure} for entity in sentence(text, *spans)["entities"]] for text, _, spans, sure in cases
     ]
-    return entity_report(records, found, ner.TASK.score(model.config, records, found), tokenizer, model="m", corpus="c")
+    return entity_report(
+        records, found, ner.TASK.score(model.config, records, found), tokenizer.text_encoder, model="m", corpus="c"
+    )
 
 
 def pairs_page(labels, verdicts, **settings):
