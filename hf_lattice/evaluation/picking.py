@@ -1,0 +1,84 @@
+"""Choosing the texts most worth labelling: those that cover, for their length, the most of what a model is unsure of.
+
+A span of probability p has the doubt min(p, 1 - p), which its character bigrams share. A bigram's worth is its doubt in
+all the texts, so that an oddity counts for little, and it decays with each chosen or labelled text that has it. That
+makes the total submodular, so the greedy choice can be lazy.
+"""
+
+import heapq
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, tee
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from hf_lattice.runtime.tagger import Tagger
+from hf_lattice.tasks.task import text_key
+
+logger = logging.getLogger(__name__)
+
+Record = dict[str, Any]
+
+_CHUNK = 5000  # The texts that are held at once, beside the best so far.
+_MAX_BIGRAMS = 500_000
+_MIN_SCORE = 0.05
+_DECAY = 0.5
+_NOVELTY = 0.005  # The worth of a bigram that the model has no doubt about, so that a sure model still gets variety.
+_OVERHEAD = 20  # What a text costs to label beyond its length, in characters.
+
+
+def pick_texts(tagger: Tagger, records: Iterable[Record], count: int, labelled: Iterable[str] = ()) -> list[Record]:
+    """Up to `count` of the `{"text"}` records, the best first. None is blank, a repeat, or one of `labelled`."""
+    excluded, seen = {""}, Counter[str]()
+    for text in labelled:
+        excluded.add(text_key(text))
+        seen.update(set(_bigrams(text)))
+    fresh = (record for record in records if text_key(record["text"]) not in excluded)
+    stream = iter(tqdm(_with_doubts(tagger, fresh), "Reading", unit=" texts", delay=2, leave=False, disable=None))
+    best, worth = list[Record](), Counter[str]()
+    while chunk := list(islice(stream, max(_CHUNK, count))):
+        worth = Counter(dict(worth.most_common(_MAX_BIGRAMS)))
+        for _, doubts in chunk:
+            worth.update(doubts)
+        best = _choose(best + [record for record, _ in chunk], count, worth, seen.copy())
+    if len(best) < count:
+        logger.warning("Only %d texts are left once blank, repeated and excluded ones are set aside", len(best))
+    return best
+
+
+def _bigrams(text: str) -> list[str]:
+    """One for each character. Texts that differ only in their numbers have the same."""
+    plain = re.sub(r"\d", "0", text) + "\n"
+    return [plain[at : at + 2] for at in range(len(text))]
+
+
+def _with_doubts(tagger: Tagger, records: Iterable[Record]) -> Iterator[tuple[Record, dict[str, float]]]:
+    kept, read = tee(records)
+    for spans, record in zip(tagger.candidates((own["text"] for own in read), _MIN_SCORE), kept, strict=True):
+        bigrams = _bigrams(record["text"])
+        doubts = dict.fromkeys(bigrams, _NOVELTY)
+        for span in spans:
+            for bigram in bigrams[span["start"] : span["end"]]:
+                doubts[bigram] += min(span["score"], 1 - span["score"]) / (span["end"] - span["start"])
+        yield record, doubts
+
+
+def _choose(records: Sequence[Record], count: int, worth: Mapping[str, float], seen: Counter[str]) -> list[Record]:
+    bigrams = [list(dict.fromkeys(_bigrams(record["text"]))) for record in records]
+
+    def priority(index: int) -> tuple[float, int]:
+        total = sum(worth[bigram] * _DECAY ** seen[bigram] for bigram in bigrams[index])
+        return -total / (len(records[index]["text"]) + _OVERHEAD), index
+
+    queue, chosen = sorted(map(priority, range(len(records)))), dict[str, Record]()
+    while queue and len(chosen) < count:
+        index = heapq.heappop(queue)[1]
+        if queue and (current := priority(index)) > queue[0]:
+            heapq.heappush(queue, current)
+        elif (key := text_key(records[index]["text"])) not in chosen:
+            chosen[key] = records[index]
+            seen.update(bigrams[index])
+    return list(chosen.values())
