@@ -1,0 +1,74 @@
+"""Predictions for a labelled corpus by cross-validation, so that no record is judged by a model that learned it."""
+
+import logging
+import random
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hf_lattice.corpora.corpus import Corpus, Records
+from hf_lattice.io.errors import InputError
+from hf_lattice.io.output import json_line
+from hf_lattice.runtime.locating import ModelFiles
+from hf_lattice.runtime.matcher import Matcher
+from hf_lattice.runtime.tagger import Tagger
+from hf_lattice.tasks import get_task
+from hf_lattice.tasks.match_labels import gold_labels
+from hf_lattice.tasks.task import text_key
+from hf_lattice.train.base import config_of
+from hf_lattice.train.plan import Job, make_plan
+from hf_lattice.train.recipe import Recipe
+from hf_lattice.train.run import run_plan
+
+logger = logging.getLogger(__name__)
+
+_MIN_SCORE = 0.002
+_LABEL_TYPES = {int: "binary", str: "class", float: "graded"}
+# Shorter than a usual run, which would go on to learn the wrong labels too.
+_TRAINING = {"num_train_epochs": 6, "min_auto_steps": 200, "max_auto_steps": 3000}
+_RATES = {"learning_rate": 3e-3, "encoder_learning_rate": 1e-3}
+
+
+def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs: float | None = None) -> list[Any]:
+    """For each record, its scored candidate spans, the probability of each class, or a grade. Repeats share a fold."""
+    task, records = get_task(corpus.task), corpus.records
+    task.labels_in(records)  # Refuses a corpus with nothing to learn.
+    keys = [tuple(sorted(map(text_key, task.texts([record])))) for record in records]
+    distinct = list(dict.fromkeys(keys))
+    if not 2 <= folds <= len(distinct):
+        raise InputError(f"must be from 2 to the number of different texts, {len(distinct)}; it is {folds}", "--folds")
+    fold_of = {key: at % folds for at, key in enumerate(random.Random(0).sample(distinct, len(distinct)))}
+    training = {"dev_share": 0, "save_strategy": "no"} | (_TRAINING if epochs is None else {"num_train_epochs": epochs})
+    recipe, predictions = Recipe(training=training), dict[int, Any]()
+    if task.name == "ner":  # Only the span decoder scores what it did not choose.
+        recipe = recipe.over(Recipe(model={"decoder": "span"}, training={} if start else _RATES))
+    for fold in range(folds):
+        logger.info("Fold %d of %d", fold + 1, folds)
+        held = [index for index, key in enumerate(keys) if fold_of[key] == fold]
+        rest = [record for record, key in zip(records, keys, strict=True) if fold_of[key] != fold]
+        with TemporaryDirectory() as folder:
+            file, output = Path(folder, "fold.jsonl"), Path(folder, "model")
+            file.write_text("".join(map(json_line, rest)), "utf-8")
+            job = Job(
+                task.name, output, [str(file)], corpus_options=_options(rest[0]), checkpoint=start, overrides=recipe
+            )
+            run_plan(make_plan(job), lambda _: None)
+            predictions |= zip(held, _predict(output, rest, [records[index] for index in held]), strict=True)
+    return [predictions[index] for index in range(len(records))]
+
+
+def _options(record: Mapping[str, Any]) -> dict[str, str]:
+    """A part of the corpus is read as the whole was."""
+    return {"label_type": _LABEL_TYPES[type(record["label"])]} if "label" in record else {}
+
+
+def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
+    if "text" in records[0]:
+        tagger = Tagger(model, labels=get_task("ner").labels_in(trained_on))  # Its start may have had others.
+        return list(tagger.candidates([record["text"] for record in records], _MIN_SCORE))
+    config, verdicts = config_of(ModelFiles(model)), Matcher(model).verdicts(records)
+    if config.kind == "regression":
+        return [verdict.scores[0] for verdict in verdicts]
+    ids = dict(zip((record["label"] for record in trained_on), gold_labels(config, trained_on), strict=True))
+    return [{label: verdict.scores[own] for label, own in ids.items()} for verdict in verdicts]
