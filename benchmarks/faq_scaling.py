@@ -22,7 +22,7 @@ import json, statistics, sys, time
 from hf_lattice import SearchIndex
 from hf_lattice.search.dedupe import group_texts
 texts, queries = json.load(sys.stdin)
-SearchIndex.build(texts[:20]).search(texts[0])
+SearchIndex.build(["怎么还款"]).search("如何还钱")
 
 def seconds(function, *arguments):
     start = time.process_time()

@@ -4,6 +4,7 @@ Each text joins the group of an earlier one, or starts its own. It is scored aga
 groups only, so the time is near linear, and a chain of near pairs cannot draw in a text that is far from the first.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -20,6 +21,7 @@ NEIGHBOURS = 12
 GROUPS = 3
 """The most groups that a text is scored against, of those that its neighbours are in."""
 _BLOCK = 256
+_LATIN = re.compile("[a-z]+")
 
 Scores = dict[tuple[int, int], float]
 
@@ -50,9 +52,11 @@ def group_texts(
 
 
 def differ(a: str, b: str) -> bool:
-    """Whether folded texts conflict, or one has a figure, a code or a sign that the other lacks."""
-    first, second = values(a), values(b)
-    return conflict(a, b) or any(
+    """Whether folded texts conflict, have other Latin words, or one has a figure or a sign that the other lacks."""
+    (first, words), (second, others) = ((values(text), _LATIN.findall(text)) for text in (a, b))
+    if conflict(a, b) or (words and others and set(words) != set(others) and "".join(words) != "".join(others)):
+        return True
+    return any(
         value.number in text and not any(map(value.agrees, other))
         for text, own, other in ((a, first, second), (b, second, first))
         for value in own - other

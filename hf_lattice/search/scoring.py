@@ -9,7 +9,7 @@ from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.search.embedder import Embedder, MatcherVectors
 from hf_lattice.search.shortlist import Hit, Shortlist
 
-RERANKED = 8
+RERANKED = 6
 """The least number of entries that the matcher scores."""
 PHRASINGS = 3
 """The number of an entry's nearest phrasings that it reads."""
@@ -54,7 +54,7 @@ class Scorer:
             self.embed, self.cosine_share, weight = Embedder(embedder, device), 0.5, 0.5
         elif config.get("sentence_size"):
             self.embed = _starter(device, threads)[1] if model is None else MatcherVectors(self.matcher)
-            self.cosine_share, weight = 0.6, 1.0
+            self.cosine_share, weight = 0.7, 1.0
         else:
             self.embed, self.cosine_share, weight = _starter(device, threads)[1], 0.2, 0.5
         self.weight: float = weight if config.get("search_weight") is None else config["search_weight"]

@@ -15,7 +15,8 @@ _HARD_SHARE = 2 / 3
 def make_pairs(groups: Sequence[Group], queries: Sequence[tuple[str, int]] = ()) -> list[dict[str, Any]]:
     """Pairs each query, or else each text, with phrasings of its group, and with near and random ones of the others."""
     members = [(text, position) for position, group in enumerate(groups) for text in group]
-    generator, anchors, positives = random.Random(0), queries or members, {}
+    generator, anchors = random.Random(0), queries or members
+    positives: dict[frozenset[str], tuple[str, str]] = {}
     partners = min(max(_WANTED_POSITIVES // len(members), _MIN_PARTNERS), _MAX_PARTNERS)
     for text, position in anchors:
         drawn = generator.sample(groups[position], min(partners + 1, len(groups[position])))
