@@ -71,7 +71,7 @@ def transfer(
     inherited = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED}
     settings = own.with_labels(labels, recipe.model, inherited)
     names = ["fold_digits", "segmenters", "model_max_length", *SPECIAL_TOKENS]
-    tokenizer_settings = {name: getattr(old_tokenizer, name) for name in names} | recipe.tokenizer
+    tokenizer_settings = {name: getattr(old_tokenizer, name) for name in names} | dict(recipe.tokenizer)
     stored = stored_lexicon(old, old_tokenizer.lexicon)
     lexicon = stored if lexicon is None else merge_lexicons(stored, lexicon)
     characters = characters_of(texts, lexicon, tokenizer_settings["fold_digits"])
