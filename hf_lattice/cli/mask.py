@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
             entity_bias=ENTITY_BIAS if args.entity_bias is None else args.entity_bias,
             **model_options(args),
         )
-        change = partial(mask_file, masker, key)
+        change = partial(mask_file, masker, key, has_header=bool(args.header))
     if args.texts:
         with open_output(args.output, overwrite=args.overwrite) as file:
             file.writelines(text + "\n" for text in change(iter(args.texts), [""]))

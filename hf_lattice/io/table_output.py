@@ -94,6 +94,8 @@ def rewrite_texts(
     with open_output(output, overwrite=overwrite, sources=[path]) as file:
         table, places = open_texts(path, columns, **options)
         places, named, notes, count = list(dict.fromkeys(places)), output not in (None, "-"), Counter[str](), 0
+        if table.header and len(table.header) > 1 and not columns:
+            logger.warning("%s: only %s is changed; --column names other columns", path, table.header[places[0]])
 
         def changed() -> Iterator[list[Any]]:
             nonlocal count

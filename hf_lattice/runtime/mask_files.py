@@ -10,10 +10,18 @@ _PART = 1_000_000  # A longer document is read in parts of about so many charact
 _SHORT_CELL = 24  # One that is no longer is read after its heading: only that shows 10203040 to be a QQ number.
 
 
-def mask_file(masker: Masker, key: MaskKey | None, texts: Iterator[str], headings: list[str] | None) -> Iterator[str]:
+def mask_file(
+    masker: Masker, key: MaskKey | None, texts: Iterator[str], headings: list[str] | None, *, has_header: bool = False
+) -> Iterator[str]:
+    """A header is copied as it is, so one that the user has not confirmed with `has_header` is checked."""
     if headings is None:
         yield from (line for own in masker.stream(_parts(texts), key or MaskKey()) for line in own["text"].split("\n"))
         return
+    for heading, findings in masker.find(() if has_header else headings):
+        if any(own.score > 0.8 for own in findings) and not (heading.isascii() and heading.isalpha()):
+            raise ValueError(
+                "the first row looks like a header, but holds a personal detail; give --no-header or --header"
+            )
     cues = [f"{heading}：" if heading not in ("", "text") else "" for heading in headings]
     kept, read = tee(
         [(cue if 0 < len(cell) <= _SHORT_CELL else "", cell) for cue, cell in zip(cues, row, strict=True)]

@@ -78,6 +78,15 @@ def unions(findings: Iterable[Finding]) -> list[Finding]:
     return [Finding(start, end, own.label) for (start, end, _), own in zip(groups, best, strict=True)]
 
 
+def trimmed(findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
+    """Without the ends that run into a match, so that a name and the number after it keep a placeholder each."""
+    taken, kept = {at for own in matches for at in range(own.start, own.end)}, []
+    for own in findings:
+        if free := [at for at in range(own.start, own.end) if at not in taken]:
+            kept.append(Finding(free[0], free[-1] + 1, own.label, own.score))
+    return kept
+
+
 def shapes(text: str) -> Iterator[Finding]:
     """Names in the fields of a form, the numbers of a building and a door, and long numbers."""
     for expression in (_FIELD, _DOORS):

@@ -1,6 +1,5 @@
 """`Masker`: from texts to the same texts with placeholders for their personal details."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from functools import cached_property
@@ -52,10 +51,8 @@ class Masker:
         threads: int | None = None,
         batch_size: int | None = None,
     ) -> None:
-        if not math.isfinite(entity_bias):
-            raise ValueError(f"entity_bias must be a finite number, not {entity_bias}; try 0 to 5")
-        self.tagger = tagger = Tagger(model, device=device, threads=threads, batch_size=batch_size)
-        self._min_score, custom = score_at(entity_bias), load_patterns(patterns)
+        tagger = Tagger(model, entity_bias=entity_bias, device=device, threads=threads, batch_size=batch_size)
+        self.tagger, self._min_score, custom = tagger, score_at(entity_bias), load_patterns(patterns)
         words = read_words(words) if isinstance(words, str | os.PathLike) else () if words is None else words
         words = words if isinstance(words, Mapping) else dict.fromkeys(checked_texts(words))
         self._words = rules.Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
@@ -92,7 +89,7 @@ class Masker:
     def find(self, texts: Iterable[str]) -> Iterator[tuple[str, list[Finding]]]:
         """Yields each text with all that is to be hidden in it, though it overlaps.
 
-        No step drops a finding for the sake of another, so more findings of the model never hide less.
+        No finding of the model changes what another one hides, so more of them never hide less.
         """
         folded_texts = ((text, text.translate(self._folding)) for text in texts)
         kept, read = tee((text, folded, rules.around_gaps(folded)) for text, folded in folded_texts)
@@ -106,9 +103,12 @@ class Masker:
             )
         )
         for text, folded, passages in kept:
-            findings = next(found) + self._matches(text, folded)
+            findings = next(found)
             for positions in passages:
                 findings += rules.across_gaps((own for own in next(found) if own.score >= 0.5), positions)
+            matches = self._matches(text, folded)
+            findings = matches + rules.trimmed(findings, matches)
+            findings += [own for own in rules.shapes(folded) if own.label in self.labels]
             for match in PLACEHOLDER.finditer(text):
                 if match["label"] in self.labels:
                     findings = [own for own in findings if not match.start() <= own.start < own.end <= match.end()]
@@ -119,4 +119,4 @@ class Masker:
         if positions := rules.without_breaks_in_numbers(folded):
             joined = self._patterns.matches(rules.picked(text, positions), rules.picked(folded, positions))
             findings += rules.across_gaps((Finding(*span) for span in joined), positions)
-        return findings + [own for own in rules.shapes(folded) if own.label in self.labels]
+        return findings

@@ -178,6 +178,12 @@ def test_a_table_keeps_its_other_columns_and_a_row_is_read_with_its_headings(mas
     assert [(row["姓名"], row["备注"]) for row in back] == [("高原", "高原说,他不在"), ("", "[PER_1]的电话13900002222")]
 
 
+def test_a_first_row_that_is_taken_for_a_header_does_not_leak(mask, tmp_path):
+    (tmp_path / "in.csv").write_text("13700001111,问题\n13900002222,建议\n", "utf-8")
+    assert "give --no-header" in mask("--input=in.csv", "--column=1", status=1)
+    assert mask("--input=in.csv", "--column=1", "--no-header") == "[PHONE_1],问题\n[PHONE_1],建议\n"
+
+
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
