@@ -34,7 +34,8 @@ COMMANDS = {
     "push": "upload a finished checkpoint to the Hub",
 }
 _OUTPUTS = ("output", "report")
-_NOT_PATHS = ("command", "action", "task", "argv", "training_flags", "recipe", "text", "texts", "query", "queries")
+_NOT_PATHS = {"command", "action", "task", "argv", "training_flags", "recipe", "text", "texts", "query", "queries"}
+_NOT_PATHS |= {"to", "format", "column", "columns", "keep", "sheet", "split", "labels", "device"}
 
 
 def make_parser(argv: Sequence[str]) -> argparse.ArgumentParser:

@@ -85,6 +85,14 @@ def test_every_command_spares_every_file_that_its_flags_name(tmp_path, capsys):
         assert "is also the input" in capsys.readouterr().err
 
 
+def test_a_folder_that_is_named_like_a_format_is_no_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").write_text("还款\t还钱\t1\n", "utf-8")
+    (tmp_path / "csv").mkdir()
+    (tmp_path / "csv" / "out").touch()
+    assert main(["convert", "in", "--to", "csv", "--output", "csv/out", "--overwrite"]) == 0
+
+
 def test_json_lines_hold_any_text(tmp_path):
     text = "京\ud83d\u2028\x85😀"
     with open_output(tmp_path / "out.gz") as file:
