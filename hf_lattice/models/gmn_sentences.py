@@ -8,8 +8,6 @@ from .gmn_graphs import character_overlap
 from .gmn_layers import ZeroLinear, masked_softmax
 from .layers_common import ZeroEmbedding
 
-_COSINE_SCALE = 10.0
-
 
 class SentencePooling(nn.Module):
     """One wide layer on each character's input and state, attention pooling, and a projection."""
@@ -30,12 +28,14 @@ class SentencePooling(nn.Module):
 class CosineScore(ZeroLinear):
     """From `[batch, 2, size]` unit vectors to `[batch, outputs]`, through their cosine."""
 
+    scale = 10.0  # So that the weight can grow at an ordinary learning rate.
+
     def __init__(self, *, outputs: int) -> None:
         super().__init__(1, outputs)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         cosines = (input[:, 0] * input[:, 1]).sum(1, keepdim=True)
-        return _COSINE_SCALE * (cosines - 0.5) * self.weight.T + self.bias  # Autocast would round a product to 8 bits.
+        return self.scale * (cosines - 0.5) * self.weight.T + self.bias  # Autocast would round a product to 8 bits.
 
 
 class SoundOverlap(nn.Module):
