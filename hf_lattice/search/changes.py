@@ -38,7 +38,8 @@ def _take_ids(
     present: Sequence[Entry], given: list[Entry], key: Callable[[Entry], Hashable], fits: Callable[[Entry, Entry], bool]
 ) -> None:
     """Gives each entry that has no id that of a present one with its key, which no other given entry stands for."""
-    taken, free = {str(entry.id) for entry in given if entry.id is not None}, defaultdict(deque)
+    taken = {str(entry.id) for entry in given if entry.id is not None}
+    free = defaultdict[Hashable, deque[Entry]](deque)
     for entry in present:
         if str(entry.id) not in taken:
             free[key(entry)].append(entry)

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, overload
+from typing import Any, Final, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -24,7 +24,14 @@ logger = logging.getLogger(__name__)
 FilePath = str | os.PathLike[str]
 Items = Iterable[str | Mapping[str, Any] | Entry]
 Result = dict[str, Any]
-State = tuple[dict[str, Any], dict[str, np.ndarray]]
+_MODELS: Final = ("model", "embedder")
+
+
+class Options(TypedDict, total=False):
+    model: FilePath | None  # The folder or Hub id of a matcher or its ONNX export. By default, starter-matcher.
+    embedder: FilePath | None  # A sentence-transformers model, whose vectors take the place of the matcher's.
+    device: str | None
+    threads: int | None
 
 
 class _Contents(NamedTuple):
@@ -48,39 +55,18 @@ class SearchIndex:
         '怎么还款'
     """
 
-    def __init__(
-        self,
-        *,
-        model: FilePath | None = None,
-        embedder: FilePath | None = None,
-        device: str | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self._models, self._runs_on = (_full_name(model), _full_name(embedder)), (device, threads)
-        self._scorer = Scorer(*self._models, device, threads)
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._options, self._scorer = _with_full_names(options), Scorer(**options)
         self.matcher, self.threshold = self._scorer.matcher, self._scorer.threshold
         self._contents, self._lock = _Contents([], 0, None), threading.Lock()
         self._checksums: dict[Path, bytes] = {}  # Of each folder, when this index was last read or written there.
-        self._source: tuple[Path, str | None, str | None] | None = None
+        self._source: tuple[Path, Options] | None = None
 
     @classmethod
-    def build(
-        cls,
-        texts: Items | FilePath,
-        *,
-        model: FilePath | None = None,
-        embedder: FilePath | None = None,
-        device: str | None = None,
-        threads: int | None = None,
-    ) -> "SearchIndex":
-        """
-        Args:
-            texts: A file for `read_faq`, or a list for `add`.
-            model: The folder or Hub id of a matcher or its ONNX export. By default, the bundled starter-matcher.
-            embedder: A sentence-transformers model, whose vectors take the place of the matcher's.
-        """
+    def build(cls, texts: Items | FilePath, **options: Unpack[Options]) -> "SearchIndex":
+        """From a file for `read_faq`, or a list for `add`, with any of `model`, `embedder`, `device` and `threads`."""
         entries = read_faq(texts) if isinstance(texts, str | os.PathLike) else as_entries(texts)
-        index = cls(model=model, embedder=embedder, device=device, threads=threads)
+        index = cls(**options)
         index.add(entries)
         return index
 
@@ -118,7 +104,8 @@ class SearchIndex:
         """Only new texts are embedded."""
         vectors, old = None, self._contents.shortlist
         if old is not None and entries:
-            texts, rows = [text for entry in entries for text in entry.texts], {t: at for at, t in enumerate(old.texts)}
+            texts = [text for entry in entries for text in entry.texts]
+            rows = {text: row for row, text in enumerate(old.texts)}
             new = [text for text in dict.fromkeys(texts) if text not in rows]
             rows.update((text, row) for row, text in enumerate(new, len(old.texts)))
             known = np.concatenate([old.vectors, embed_all(self._scorer.embed, new)]) if new else old.vectors
@@ -155,16 +142,10 @@ class SearchIndex:
         ]
         return results[0] if isinstance(query, str) else results
 
-    def _state(self) -> State:
-        entries, next_id, shortlist = self._contents
+    def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        entries, next_id, own = self._contents
         header = {"vectors": self._scorer.embed.fingerprint, "terms": terms_fingerprint(), "next_id": next_id}
-        arrays = {}
-        if shortlist is not None:
-            arrays = {
-                "vectors": shortlist.vectors,
-                "postings": shortlist.bm25.postings,
-                "lengths": shortlist.bm25.lengths,
-            }
+        arrays = {"vectors": own.vectors, "postings": own.bm25.postings, "lengths": own.bm25.lengths} if own else {}
         return header | {"entries": entries}, arrays
 
     def _restore(self, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], origin: object) -> None:
@@ -175,18 +156,16 @@ class SearchIndex:
         if entries and (vectors is None or not has_terms):
             message = "%s: built with other weights, so its texts are indexed again as it opens; save it to keep that"
             logger.warning(message, origin)
-        self._set(
-            entries, header["next_id"], vectors, Bm25(arrays["postings"], arrays["lengths"]) if has_terms else None
-        )
+        bm25 = Bm25(arrays["postings"], arrays["lengths"]) if has_terms else None
+        self._set(entries, header["next_id"], vectors, bm25)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._models, self._runs_on, self._checksums, self._source, self._state()
+        return self._options, dict(self._checksums), self._source, *self._state()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        (model, embedder), (device, threads), checksums, source, contents = state
-        SearchIndex.__init__(self, model=model, embedder=embedder, device=device, threads=threads)
-        self._checksums, self._source = dict(checksums), source
-        self._restore(contents[0], contents[1], "a pickled index")
+        SearchIndex.__init__(self, **state[0])
+        _, self._checksums, self._source, header, arrays = state
+        self._restore(header, arrays, "a pickled index")
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Writes a folder. The model and the embedder are named in it, not copied.
@@ -194,44 +173,30 @@ class SearchIndex:
         Not even `overwrite` replaces what another process has saved there since this index was loaded or saved.
         """
         folder = Path(path)
-        model, embedder = (storage.model_reference(name, folder) for name in self._models)
+        names = {key: storage.model_reference(self._options[key], folder) for key in _MODELS}
         with self._lock:
             (header, arrays), expected = self._state(), self._checksums.get(folder.resolve())
-            header = {"model": model, "embedder": embedder, **header}
-            self._checksums[folder.resolve()] = storage.write_index(folder, header, arrays, overwrite, expected)
+            self._checksums[folder.resolve()] = storage.write_index(folder, names | header, arrays, overwrite, expected)
 
     @classmethod
-    def load(
-        cls,
-        path: FilePath,
-        *,
-        model: FilePath | None = None,
-        embedder: FilePath | None = None,
-        device: str | None = None,
-        threads: int | None = None,
-    ) -> "SearchIndex":
+    def load(cls, path: FilePath, **options: Unpack[Options]) -> "SearchIndex":
         """Opens a saved index. `model` and `embedder` take the place of those that it was built with."""
-        folder = Path(path)
+        folder, named = Path(path), options.copy()
         header, arrays, checksum = storage.read_index(folder)
-        index = cls(
-            model=model or storage.find_model(header["model"], folder, "--model"),
-            embedder=embedder or storage.find_model(header["embedder"], folder, "--embedder"),
-            device=device,
-            threads=threads,
-        )
+        for key in _MODELS:
+            named[key] = options.get(key) or storage.find_model(header[key], folder, f"--{key}")
+        index = cls(**named)
         index._restore(header, arrays, folder)
-        index._checksums[folder.resolve()] = checksum
-        index._source = (folder.absolute(), _full_name(model), _full_name(embedder))
+        index._checksums[folder.resolve()], index._source = checksum, (folder.absolute(), _with_full_names(options))
         return index
 
     def reloaded(self) -> "SearchIndex":
         """What is now in the folder that this index was loaded from: itself, found out cheaply, unless that changed."""
         if self._source is None:
             return self
-        (folder, model, embedder), (device, threads) = self._source, self._runs_on
-        if (known := self._checksums.get(folder.resolve())) and known == storage.saved_checksum(folder):
-            return self
-        return self.load(folder, model=model, embedder=embedder, device=device, threads=threads)
+        folder, options = self._source
+        is_same = self._checksums.get(folder.resolve(), b"") == storage.saved_checksum(folder)
+        return self if is_same else self.load(folder, **options)
 
 
 def check_limits(top: int, threshold: float | None) -> None:
@@ -241,9 +206,13 @@ def check_limits(top: int, threshold: float | None) -> None:
         raise ValueError(f"the threshold must be from 0 to 1, not {threshold}")
 
 
-def _full_name(model: FilePath | None) -> str | None:
-    """A folder's name that holds in any working folder. A Hub id or a bundled model's name stays."""
-    return None if model is None else os.path.abspath(model) if os.path.isdir(model) else os.fspath(model)
+def _with_full_names(options: Options) -> Options:
+    """A folder's name then holds in any working folder. A Hub id or a bundled model's name stays."""
+    options = options.copy()
+    for key in _MODELS:
+        name = options.get(key)
+        options[key] = os.path.abspath(name) if name and os.path.isdir(name) else name
+    return options
 
 
 def _result(hit: Hit, entry: Entry, texts: Sequence[str]) -> Result:

@@ -1,13 +1,17 @@
 """The models of a search, and its second stage: a matcher scores the query against the shortlisted texts."""
 
+import logging
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.search.embedder import Embedder, MatcherVectors
 from hf_lattice.search.shortlist import Hit, Shortlist
+
+logger = logging.getLogger(__name__)
 
 RERANKED = 6
 """The least number of entries that the matcher scores."""
@@ -39,8 +43,8 @@ class Scorer:
 
     def __init__(
         self,
-        model: str | None = None,
-        embedder: str | None = None,
+        model: ModelName | None = None,
+        embedder: ModelName | None = None,
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -51,7 +55,7 @@ class Scorer:
         self.matcher.settings.similarity_index()  # Refuses labels of which neither is known to be the match.
         self.embed: Embedder | MatcherVectors
         if embedder is not None:
-            self.embed, self.cosine_share, weight = Embedder(embedder, device), 0.5, 0.5
+            self.embed, self.cosine_share, weight = Embedder(str(embedder), device), 0.5, 0.5
         elif config.get("sentence_size"):
             self.embed = _starter(device, threads)[1] if model is None else MatcherVectors(self.matcher)
             self.cosine_share, weight = 0.7, 1.0
@@ -63,6 +67,8 @@ class Scorer:
 
     def __call__(self, candidates: Sequence[Candidate]) -> list[float]:
         results = list(self.matcher.pair_similarities(candidate[:2] for candidate in candidates))
+        if cut := sum("truncated" in result for result in results):
+            logger.warning("Pairs that were cut to the matcher's max_length: %d", cut)
         scores = []
         for (_, text, first), result in zip(candidates, results, strict=True):
             weight = min(self.weight, 0.5) if len(text) > MAX_QUESTION else self.weight

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import atomic_path
+from hf_lattice.runtime.locating import ModelName
 
 INDEX_FORMAT = 2
 INDEX_FILE = "index.safetensors"
@@ -94,12 +95,12 @@ def read_index(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray], byt
     return header, arrays, checksum.tobytes()
 
 
-def model_reference(name: str | None, folder: Path) -> list[str]:
+def model_reference(name: ModelName | None, folder: Path) -> list[str]:
     """How an index names a model: by its Hub id, or by its folder both from the index's and in full."""
     if name is None:
         return []
     if not os.path.isdir(name):
-        return [name]
+        return [os.fspath(name)]
     path = Path(name).resolve()
     relative = [os.path.relpath(path, folder.resolve())] if path.anchor == folder.resolve().anchor else []
     return [*(Path(part).as_posix() for part in relative), str(path)]

@@ -69,5 +69,5 @@ def terms(text: str) -> np.ndarray:
     units = _UNITS.findall(folded)
     singles = {*units, *(f"={value.prefix}{value.number}" for value in values(folded) if value.certain)}
     hashes = {zlib.crc32(single.encode()) & ~1 for single in singles}
-    hashes.update(zlib.crc32(" ".join(pair).encode()) | 1 for pair in pairwise(map(sounds.get, units, units)))
+    hashes.update(zlib.crc32(f"{a} {b}".encode()) | 1 for a, b in pairwise(map(sounds.get, units, units)))
     return np.array(sorted({*hashes, copy_term(normalise(text))}), np.uint32)
