@@ -1,6 +1,7 @@
 """The starter's F1 on its own types, before and after it learns three medical ones from 300 sentences of CMeEE."""
 
 import argparse
+import gzip
 import json
 import os
 import random
@@ -21,11 +22,17 @@ NAMES = ["PER", "LOC", "ORG"]
 
 
 def medical(data: Path) -> Records:
-    records = [record for record in read_corpus(data / "cmeee/train.json.gz").records if len(record["text"]) < 70]
-    return [
-        {"text": row["text"], "entities": flatten(found for found in row["entities"] if found["label"] in NEW_TYPES)[0]}
-        for row in random.Random(0).sample(records, 800)
-    ]
+    """Read here, since a few of the published spans do not fit their text and `read_corpus` refuses the file."""
+    rows = json.loads(gzip.decompress((data / "cmeee/train.json.gz").read_bytes()))
+    records = []
+    for row in random.Random(0).sample([row for row in rows if len(row["text"]) < 70], 800):
+        spans = [
+            {"start": span["start_idx"], "end": span["start_idx"] + len(span["entity"]), "label": span["type"]}
+            for span in row["entities"]
+            if span["type"] in NEW_TYPES and span["entity"].strip()
+        ]
+        records.append({"text": row["text"], "entities": flatten(spans)[0]})
+    return records
 
 
 def f1(tagger: Tagger, records: Records, types: list[str]) -> float:
