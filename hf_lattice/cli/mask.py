@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to hide (default: PER,ADDRESS,PHONE,ID,EMAIL,CARD,ACCOUNT,PLATE,PASSPORT,NUMBER)",
     )
     add("--patterns", action="append", metavar="FILE|SETS", help="also hide what these match; may be repeated")
-    add("--entity-bias", type=float, metavar="X", help="a higher one hides more names and addresses (default: 2)")
+    add("--entity-bias", type=float, metavar="X", help="a higher one hides more names and addresses (default: 3)")
     add_prediction_arguments(parser)
     add_layout_arguments(parser)
 

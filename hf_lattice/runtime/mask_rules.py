@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from hf_lattice.models.infer_spans import score_at
 from hf_lattice.models.text_pattern_sets import COUNTED, HAN
 
 NUMBER = "NUMBER"
@@ -18,15 +19,16 @@ _SURNAMES = (
 _SURNAME = f"(?:欧阳|司马|上官|诸葛|司徒|皇甫|夏侯|令狐|慕容|东方|尉迟|公孙|[{_SURNAMES}])"
 _NAME = re.compile(rf"{_SURNAME}(?P<given>{HAN}{{1,2}})")
 
-_ROLE = r"(?:name|姓 *名|名字|签[字名章]|[署户]名|[系件货办责款租保请托理证定诉卡护表]人|[户业]主|患者|乘客|考生)"
+_ROLE = r"(?:name|姓 *名|名字|签[字名章]|[署户]名|人|[户业]主|患者|乘客|考生|[审复]核|审批|经办|制表)"
 _FIELD = re.compile(
     rf"{_ROLE}\)?: *(?!同上|本人|不详|未知|暂无|{HAN}*(?:公司|银行|部门|中心|先生|女士))"
     rf"(?P<PER>{HAN}(?: {{1,3}}{HAN}){{1,2}}(?!{HAN})|{_SURNAME} {{0,3}}{HAN}{{1,2}}(?!{HAN}))(?! *:)"
 )
-_DOOR = r"[a-z]?[\d一二三四五六七八九十]{1,5}[a-z]?(?:-\d{1,4}){0,3} ?(?:号[楼院]?|[栋幢座弄巷层楼室组]|单元)"
+_DOOR = r"(?:[a-z]?[\d一二三四五六七八九十]{1,5}[a-z]?|[a-z])(?:-\d{1,4}){0,3} ?(?:号[楼院]?|[栋幢座弄巷层楼室组]|单元)"
 _DOORS = re.compile(
-    rf"(?P<ADDRESS>(?<![a-z\d])(?:(?:{_DOOR} ?){{2,6}}|\d{{1,3}}(?:[栋幢]|号楼|单元) ?(?=\d))(?:\d{{3,4}}(?!\d)室?)?)",
-    re.ASCII | re.I,
+    rf"(?P<ADDRESS>(?<![a-z\d-])(?:(?:{_DOOR}(?: ?{_DOOR}){{1,5}}|\d{{1,3}}(?:[栋幢]|号楼|单元)(?= ?\d{{3}}))"
+    r"(?: ?\d{3,4}(?![\d.年])室?)?|\d\d?-[1-9]-[1-3]?\d0[1-9](?![\d-])))",
+    re.ASCII,
 )
 
 _DIGITS = r"[\d〇零幺一二三四五六七八九壹贰叁肆伍陆柒捌玖①-⑨]"
@@ -34,30 +36,33 @@ _LONG = re.compile(
     rf"{_DIGITS}(?:{_DIGITS}{{6,}}|(?:{_DIGITS}{{0,5}}[- ]{{1,2}}(?={_DIGITS}{{3}})){{1,2}}{_DIGITS}{{3,}}"
     rf"|(?: \d){{7,}})(?:[- ]{{1,2}}\d{{3,}}(?![\d年]))*x?"
 )
+_LETTERS = re.compile(r"(?<![a-z0-9])(?!(?:qq|[vw]x|tel|no|id)\Z)[a-z][a-z0-9_]*\Z")
+_LAST_DIGITS = re.compile(r"(?:尾号|[后末][四六46]位)[是为:( ]{0,2}(?P<NUMBER>\d{3,5}[\dx])(?!\d)")
 _YEAR, _MONTH_AND_DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _DATES = re.compile(rf"(?:(?:{_YEAR}(?:{_MONTH_AND_DAY}(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?)?)(?:[- ]+|$))+")
 _ROUND = re.compile(r"[1-9]\d{0,3}0{4,5}|(?:\d{1,4}0[- ]+)+\d{1,5}0")
 _EXPLAINED_BEFORE = re.compile(
     r"(?:(?:[¥$€£]|rmb|cny|usd|人民币|[金余总限]额|[合共总]计|[总单售报]价|价格|资本|收入|人口|面积)[^\da-z，。\n]{0,4}"
-    r"|(?:[订运]单|单号|快递|流水号|发票|(?:合同|协议|项目|产品|商品|设备)(?:编[号码]|号)|[型货批案]号|序列号|信用代码|税号|isbn)"
+    r"|(?:[订运工]单|单号|快递|流水号|发票|(?:合同|协议|项目|产品|商品|设备)(?:编[号码]|号)|[型货批案]号|序列号|信用代码|税号|isbn)"
     r"[^\da-z，。\n]{0,4}(?:[a-z\d][a-z\d-]{0,15})?|(?<![\d.])(?:\d{3,}|0)\.|\d[-/.]\d\d?[-/.]|\d:)\Z",
     re.I,
 )
 _EXPLAINED_AFTER = re.compile(r"\.\d\d?(?![\d.])|[-/.]\d\d?[-/.]\d| ?(?:[美欧日港]?元|平方|股|年|点|:\d\d(?!\d))")
 _QUANTITY = re.compile(rf" ?{COUNTED}")
 
-# White space that may lie inside a name or an address: a line break, or padding soon after a surname.
+# White space that may lie inside a name or an address: a line break, or padding after a surname or a district.
 _GAP = re.compile(
-    rf"\s(?:(?<=[{_SURNAMES}]\s)|(?<=[{_SURNAMES}]{HAN}\s)|(?<=[{HAN[1:-1]}·\d][\r\n]))\s{{0,8}}+"
-    rf"(?={HAN}|(?<=[\r\n])\d+[号栋幢室楼单])(?!{HAN}{{2,6}}:)"
+    rf"\s(?<!:. .\s)(?:(?<=[{_SURNAMES}省市区县镇道]\s)|(?<=[{_SURNAMES}]{HAN}\s)|(?<=[{HAN[1:-1]}·\d][\r\n]))"
+    rf"\s{{0,8}}+(?={HAN}|(?<=[\r\n])\d+[号栋幢室楼单])(?!{HAN}{{2,6}}:)"
 )
-_AROUND_A_SPACE, _AROUND_A_BREAK = 8, 16
+_AROUND_A_GAP = 12
 _INSIDE_A_NUMBER = re.compile(rf"[{_INVISIBLE}]+|[\r\n](?<=\d.)\s{{0,8}}+(?=\d)(?!\d\d?[.、)])", re.DOTALL)
 
 
 _BLANK = re.compile(rf"[\s{_INVISIBLE}]")
 _INSIDE_A_RUN = re.compile("(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
-_BY_SHAPE = 0.5
+_BY_SHAPE, _SURE = 0.5, 0.8
+NAME_BIAS, _RIVAL_BIAS = 2.5, -1.5
 
 
 class Finding(NamedTuple):
@@ -78,26 +83,37 @@ def unions(findings: Iterable[Finding]) -> list[Finding]:
     return [Finding(start, end, own.label) for (start, end, _), own in zip(groups, best, strict=True)]
 
 
-def trimmed(findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
-    """Without the ends that run into a match, so that a name and the number after it keep a placeholder each."""
+def likely(text: str, candidates: Sequence[Finding], bias: float) -> list[Finding]:
+    """What has the form of a name needs a lower score than the rest, and a variant of a sure span a higher one."""
+    sure = {at for own in candidates if own.score >= _SURE for at in range(own.start, own.end)}
+
+    def added_bias(own: Finding) -> float:
+        if own.score < _SURE and not sure.isdisjoint(range(own.start, own.end)):
+            return _RIVAL_BIAS
+        return NAME_BIAS if own.label == "PER" and _NAME.fullmatch(text, own.start, own.end) else 0
+
+    return [own for own in candidates if own.score >= score_at(bias + added_bias(own))]
+
+
+def trimmed(text: str, findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
+    """Without signs at their ends, or ends that run into a match: a name and the number after it stay two."""
     taken, kept = {at for own in matches for at in range(own.start, own.end)}, []
     for own in findings:
-        if free := [at for at in range(own.start, own.end) if at not in taken]:
+        belongs = str.isalpha if own.label == "PER" else str.isalnum
+        if free := [at for at in range(own.start, own.end) if at not in taken and belongs(text[at])]:
             kept.append(Finding(free[0], free[-1] + 1, own.label, own.score))
     return kept
 
 
 def shapes(text: str) -> Iterator[Finding]:
     """Names in the fields of a form, the numbers of a building and a door, and long numbers."""
-    for expression in (_FIELD, _DOORS):
+    for expression in (_FIELD, _DOORS, _LAST_DIGITS):
         yield from (
             Finding(*own.span(name), name, _BY_SHAPE) for own in expression.finditer(text) if (name := own.lastgroup)
         )
     for match in filter(_is_unexplained, _LONG.finditer(text)):
-        start = match.start()
-        while start and match.start() - start < 6 and "a" <= text[start - 1] <= "z":
-            start -= 1
-        yield Finding(start, match.end(), NUMBER, _BY_SHAPE / 2)
+        letters = _LETTERS.search(text, max(0, match.start() - 16), match.start())
+        yield Finding((letters or match).start(), match.end(), NUMBER, _BY_SHAPE / 2)
 
 
 def _is_unexplained(number: re.Match[str]) -> bool:
@@ -116,11 +132,12 @@ def _is_unexplained(number: re.Match[str]) -> bool:
 def around_gaps(text: str) -> list[list[int]]:
     """The positions of each passage that is worth reading again without its white space."""
     passages: list[range] = []
+    gaps: set[int] = set()
     for gap in _GAP.finditer(text):
-        reach = _AROUND_A_BREAK if "\n" in gap[0] else _AROUND_A_SPACE
-        start, end = max(0, gap.start() - reach), min(len(text), gap.end() + reach)
+        gaps.update(range(*gap.span()))
+        start, end = max(0, gap.start() - _AROUND_A_GAP), min(len(text), gap.end() + _AROUND_A_GAP)
         passages.append(range(passages.pop().start if passages and start < passages[-1].stop else start, end))
-    return [[at for at in passage if not text[at].isspace()] for passage in passages]
+    return [[at for at in passage if text[at] != " " and at not in gaps] for passage in passages]
 
 
 def without_breaks_in_numbers(text: str) -> list[int]:

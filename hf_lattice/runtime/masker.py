@@ -21,7 +21,7 @@ from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.runtime.word_files import read_words
 
 LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", rules.NUMBER)
-ENTITY_BIAS = 2.0
+ENTITY_BIAS = 3.0
 
 
 class Masker:
@@ -52,7 +52,7 @@ class Masker:
         batch_size: int | None = None,
     ) -> None:
         tagger = Tagger(model, entity_bias=entity_bias, device=device, threads=threads, batch_size=batch_size)
-        self.tagger, self._min_score, custom = tagger, score_at(entity_bias), load_patterns(patterns)
+        self.tagger, self._bias, custom = tagger, entity_bias, load_patterns(patterns)
         words = read_words(words) if isinstance(words, str | os.PathLike) else () if words is None else words
         words = words if isinstance(words, Mapping) else dict.fromkeys(checked_texts(words))
         self._words = rules.Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
@@ -89,25 +89,28 @@ class Masker:
     def find(self, texts: Iterable[str]) -> Iterator[tuple[str, list[Finding]]]:
         """Yields each text with all that is to be hidden in it, though it overlaps.
 
-        No finding of the model changes what another one hides, so more of them never hide less.
+        Every step hides more, or the same, when the model finds more.
         """
         folded_texts = ((text, text.translate(self._folding)) for text in texts)
         kept, read = tee((text, folded, rules.around_gaps(folded)) for text, folded in folded_texts)
         inputs = (own for text, _, passages in read for own in (text, *(rules.picked(text, at) for at in passages)))
+        # A CRF's candidates cost a pass for each step of the bias, and their scores cannot be compared.
+        has_spans = self.tagger.config.get("decoder") == "span"
+        min_score = score_at(self._bias + rules.NAME_BIAS * has_spans)
         found = (
             [Finding(own["start"], own["end"], own["label"], own["score"]) for own in candidates]
             for candidates in (
-                self.tagger.candidates(inputs, self._min_score, labels=self._model_labels)
+                self.tagger.candidates(inputs, min_score, labels=self._model_labels)
                 if self._model_labels
                 else ([] for _ in inputs)
             )
         )
         for text, folded, passages in kept:
-            findings = next(found)
+            findings = rules.likely(folded, next(found), self._bias) if has_spans else next(found)
             for positions in passages:
                 findings += rules.across_gaps((own for own in next(found) if own.score >= 0.5), positions)
             matches = self._matches(text, folded)
-            findings = matches + rules.trimmed(findings, matches)
+            findings = matches + rules.trimmed(text, findings, matches)
             findings += [own for own in rules.shapes(folded) if own.label in self.labels]
             for match in PLACEHOLDER.finditer(text):
                 if match["label"] in self.labels:
