@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from hf_lattice.io.errors import InputError
@@ -11,7 +11,7 @@ from hf_lattice.io.output import atomic_path, check_output, json_line
 from hf_lattice.io.reading import Record
 from hf_lattice.io.text_files import FilePath, read_text
 from hf_lattice.models.text_pattern_sets import NARROW
-from hf_lattice.runtime.mask_rules import Finding, unions
+from hf_lattice.runtime.mask_findings import Finding, unions
 
 logger = logging.getLogger(__name__)
 
@@ -19,12 +19,13 @@ logger = logging.getLogger(__name__)
 PLACEHOLDER = re.compile(r"(\\)?[\[［【] ?(?P<label>\w[\w.-]{0,63}?)\\?_(?P<number>[0-9]{1,9}) ?(?(1)\\)[\]］】]")
 _WITH_BREAKS = re.compile(rf"{PLACEHOLDER.pattern}(?P<breaks>[\r\n]*)")
 _SEPARATORS = re.compile(r"\s+|(?<=\d)[-.](?=\d)")
+_LINE_BREAK, _NOT_IN_A_LABEL = re.compile(r"[\r\n]"), re.compile(r"[^\w.-]|^\W")
 _NOT_A_KEY = 'is not a key that `mask --key` saved, such as {"[PER_1]": "张三"}'
 
 
 def _line_breaks(value: str) -> str:
     """Those inside a value. They follow its placeholder, so that a text keeps its number of lines."""
-    return "".join(re.findall(r"[\r\n]", value))
+    return "".join(_LINE_BREAK.findall(value))
 
 
 def _same(value: str) -> str:
@@ -45,7 +46,7 @@ class MaskKey:
     def __init__(self) -> None:
         self.values: dict[str, list[str]] = {}
         self._names: dict[str, str] = {}
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
         self._reserved: set[str] = set()
 
     def reserve(self, text: str) -> None:
@@ -68,7 +69,7 @@ class MaskKey:
         """One value has one, whatever its case, width and spacing."""
         same = _same(value)
         while same not in self._names:
-            self._counts[label := re.sub(r"[^\w.-]|^\W", "_", label.upper()[:64])] += 1
+            self._counts[label := _NOT_IN_A_LABEL.sub("_", label.upper()[:64])] += 1
             if (name := f"[{label}_{self._counts[label]}]") not in self._reserved and name not in self.values:
                 self._names[same] = name
         self.values.setdefault(self._names[same], []).append(value)
@@ -89,7 +90,7 @@ class MaskKey:
             form = forms[seen[name] - 1] if seen[name] <= len(forms) else forms[0]
             if match["breaks"].startswith(breaks := _line_breaks(form)):
                 return form + match["breaks"].removeprefix(breaks)
-            return re.sub(r"[\r\n]", "", form) + match["breaks"]
+            return _LINE_BREAK.sub("", form) + match["breaks"]
 
         yield from (_WITH_BREAKS.sub(value, text) for text in texts)
         if unknown := [name for name in seen if name not in self.values]:

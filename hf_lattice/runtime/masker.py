@@ -12,15 +12,15 @@ from hf_lattice.models.infer_spans import score_at
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.models.text_pattern_sets import NARROW, PATTERN_SETS
 from hf_lattice.models.text_patterns import Patterns
-from hf_lattice.runtime import mask_rules as rules
 from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.runtime.locating import ModelName
+from hf_lattice.runtime.mask_findings import NAME_BIAS, Finding, Values, across_gaps, likely, mentions, picked, trimmed
 from hf_lattice.runtime.mask_key import PLACEHOLDER, MaskKey
-from hf_lattice.runtime.mask_rules import Finding
+from hf_lattice.runtime.mask_rules import NUMBER, around_gaps, shapes, without_breaks_in_numbers
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.runtime.word_files import read_words
 
-LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", rules.NUMBER)
+LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", NUMBER)
 ENTITY_BIAS = 3.0
 
 
@@ -55,9 +55,9 @@ class Masker:
         self.tagger, self._bias, custom = tagger, entity_bias, load_patterns(patterns)
         words = read_words(words) if isinstance(words, str | os.PathLike) else () if words is None else words
         words = words if isinstance(words, Mapping) else dict.fromkeys(checked_texts(words))
-        self._words = rules.Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
+        self._words = Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
         added = [*custom.labels, *self._words.labels.values()]
-        known = dict.fromkeys([*tagger.labels, *map(str.upper, PATTERN_SETS), "ADDRESS", rules.NUMBER, *added])
+        known = dict.fromkeys([*tagger.labels, *map(str.upper, PATTERN_SETS), "ADDRESS", NUMBER, *added])
         wanted = labels.split(",") if isinstance(labels, str) else LABELS if labels is None else labels
         self.labels = list(dict.fromkeys([*(label.strip() for label in wanted), *added]))
         if (unknown := [label for label in self.labels if label not in known]) or not self.labels:
@@ -92,11 +92,11 @@ class Masker:
         Every step hides more, or the same, when the model finds more.
         """
         folded_texts = ((text, text.translate(self._folding)) for text in texts)
-        kept, read = tee((text, folded, rules.around_gaps(folded)) for text, folded in folded_texts)
-        inputs = (own for text, _, passages in read for own in (text, *(rules.picked(text, at) for at in passages)))
+        kept, read = tee((text, folded, around_gaps(folded)) for text, folded in folded_texts)
+        inputs = (own for text, _, passages in read for own in (text, *(picked(text, at) for at in passages)))
         # A CRF's candidates cost a pass for each step of the bias, and their scores cannot be compared.
         has_spans = self.tagger.config.get("decoder") == "span"
-        min_score = score_at(self._bias + rules.NAME_BIAS * has_spans)
+        min_score = score_at(self._bias + NAME_BIAS * has_spans)
         found = (
             [Finding(own["start"], own["end"], own["label"], own["score"]) for own in candidates]
             for candidates in (
@@ -106,20 +106,20 @@ class Masker:
             )
         )
         for text, folded, passages in kept:
-            findings = rules.likely(folded, next(found), self._bias) if has_spans else next(found)
+            findings = likely(folded, next(found), self._bias) if has_spans else next(found)
             for positions in passages:
-                findings += rules.across_gaps((own for own in next(found) if own.score >= 0.5), positions)
+                findings += across_gaps((own for own in next(found) if own.score >= 0.5), positions)
             matches = self._matches(text, folded)
-            findings = matches + rules.trimmed(text, findings, matches)
-            findings += [own for own in rules.shapes(folded) if own.label in self.labels]
-            for match in PLACEHOLDER.finditer(text):
-                if match["label"] in self.labels:
-                    findings = [own for own in findings if not match.start() <= own.start < own.end <= match.end()]
-            yield text, findings + rules.mentions(folded, findings) + self._words(folded)
+            findings = matches + trimmed(text, findings, matches)
+            findings += [own for own in shapes(folded) if own.label in self.labels]
+            masked = (own.span() for own in PLACEHOLDER.finditer(text) if own["label"] in self.labels)
+            if places := {at for span in masked for at in range(*span)}:
+                findings = [own for own in findings if not places.issuperset(range(own.start, own.end))]
+            yield text, findings + mentions(folded, findings) + self._words(folded)
 
     def _matches(self, text: str, folded: str) -> list[Finding]:
         findings = [Finding(*span) for span in self._patterns.matches(text, folded)]
-        if positions := rules.without_breaks_in_numbers(folded):
-            joined = self._patterns.matches(rules.picked(text, positions), rules.picked(folded, positions))
-            findings += rules.across_gaps((Finding(*span) for span in joined), positions)
+        if positions := without_breaks_in_numbers(folded):
+            joined = self._patterns.matches(picked(text, positions), picked(folded, positions))
+            findings += across_gaps((Finding(*span) for span in joined), positions)
         return findings

@@ -1,0 +1,109 @@
+"""Spans that are to be hidden: which of the model's count, where else they are mentioned, and their unions."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hf_lattice.models.infer_spans import score_at
+from hf_lattice.models.text_pattern_sets import HAN
+
+INVISIBLE = "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f\u20e3"
+SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范"
+    "金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严覃武戴莫孔向汤常温康施文牛樊葛邢安齐易乔伍庞颜倪庄"
+    "聂章鲁岳翟殷詹申耿关兰焦俞左柳甘祝包宁尚符舒阮柯纪梅童凌毕单季裴霍涂成苗谷盛曲翁冉骆蓝路游辛靳管柴蒙鲍华喻祁蒲房滕屈饶"
+    "解牟艾尤时穆卓古吉简车项连麦褚窦戚岑景费洪赖萧傅欧司诸慕阎卜晏席卫柏宗瞿桂佟臧闵苟邬卞姬仇栾隋刁沙荣巫寇桑郎甄丛仲虞敖"
+    "巩佘池查麻苑迟邝官封谈匡鞠惠荆冀郁胥班储栗燕楚鄢谌奚皮粟冼蔺楼盘满闻厉伊仝区郜海阚花权帅屠豆朴盖练廉禹井祖漆巴丰支卿狄"
+)
+SURNAME = f"(?:欧阳|司马|上官|诸葛|司徒|皇甫|夏侯|令狐|慕容|东方|尉迟|公孙|[{SURNAMES}])"
+_NAME = re.compile(rf"{SURNAME}(?P<given>{HAN}{{1,2}})")
+_BLANK = re.compile(rf"[\s{INVISIBLE}]")
+_INSIDE_A_RUN = re.compile("(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
+NAME_BIAS, _RIVAL_BIAS, _SURE = 2.5, -1.5, 0.8
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    label: str
+    score: float = 1.0
+
+
+def unions(findings: Iterable[Finding]) -> list[Finding]:
+    """In order and apart. Each has the label of the finding that accounts for most of it."""
+    groups: list[tuple[int, int, list[Finding]]] = []
+    for own in sorted(findings, key=lambda own: own.start):
+        start, end, members = groups.pop() if groups and own.start < groups[-1][1] else (own.start, own.end, [])
+        members.append(own)
+        groups.append((start, max(end, own.end), members))
+    best = (max(members, key=lambda own: own.score * (own.end - own.start)) for *_, members in groups)
+    return [Finding(start, end, own.label) for (start, end, _), own in zip(groups, best, strict=True)]
+
+
+def likely(text: str, candidates: Sequence[Finding], bias: float) -> list[Finding]:
+    """What has the form of a name needs a lower score than the rest, and a variant of a sure span a higher one."""
+    sure = {at for own in candidates if own.score >= _SURE for at in range(own.start, own.end)}
+
+    def added_bias(own: Finding) -> float:
+        if own.score < _SURE and not sure.isdisjoint(range(own.start, own.end)):
+            return _RIVAL_BIAS
+        return NAME_BIAS if own.label == "PER" and _NAME.fullmatch(text, own.start, own.end) else 0
+
+    return [own for own in candidates if own.score >= score_at(bias + added_bias(own))]
+
+
+def trimmed(text: str, findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
+    """Without signs at their ends, or ends that run into a match: a name and the number after it stay two."""
+    taken, kept = {at for own in matches for at in range(own.start, own.end)}, []
+    for own in findings:
+        belongs = str.isalpha if own.label == "PER" else str.isalnum
+        if free := [at for at in range(own.start, own.end) if at not in taken and belongs(text[at])]:
+            kept.append(Finding(free[0], free[-1] + 1, own.label, own.score))
+    return kept
+
+
+def picked(text: str, positions: Iterable[int]) -> str:
+    return "".join([text[at] for at in positions])
+
+
+def across_gaps(findings: Iterable[Finding], positions: Sequence[int]) -> list[Finding]:
+    """Of the findings in the characters at these positions, those that hold a gap, with their places in the text."""
+    placed = ((own, own._replace(start=positions[own.start], end=positions[own.end - 1] + 1)) for own in findings)
+    return [new for old, new in placed if new.end - new.start > old.end - old.start]
+
+
+class Values:
+    """Called with a text, gives every mention of these values, whatever white space it holds: Li, but not in Lisa."""
+
+    def __init__(self, labels: Mapping[str, str], score: float = 1.0) -> None:
+        self.labels, self._score = {_BLANK.sub("", value): label for value, label in labels.items()}, score
+        self._lengths: dict[str, set[int]] = {}
+        for value in self.labels:
+            self._lengths.setdefault(value[:1], set()).add(len(value))
+
+    def __call__(self, text: str) -> list[Finding]:
+        if not self.labels:
+            return []
+        solid, found, lengths = _BLANK.sub("", text), [], self._lengths
+        blanks = {match.start() for match in _BLANK.finditer(text)} if len(solid) < len(text) else ()
+        positions = [at for at in range(len(text)) if at not in blanks] if blanks else range(len(text))
+        for at in [at for at, character in enumerate(solid) if character in lengths]:
+            for length in lengths[solid[at]]:
+                if at + length <= len(solid) and (label := self.labels.get(solid[at : at + length])):
+                    start, end = positions[at], positions[at + length - 1] + 1
+                    if not (_INSIDE_A_RUN.match(text, start) or _INSIDE_A_RUN.match(text, end)):
+                        found.append(Finding(start, end, label, self._score))
+        return found
+
+
+def mentions(text: str, findings: Iterable[Finding]) -> list[Finding]:
+    """Every mention of what was found, and of a given name alone. A bare surname counts with its title, as in 王总."""
+    values, titled = {}, {}
+    for start, end, label, _ in sorted(findings, key=lambda own: own.score):
+        if end - start > 1:
+            values[text[start:end]] = label
+        elif re.match(HAN, text[end : end + 1]):
+            titled[text[start : end + 1]] = label
+        if label == "PER" and (name := _NAME.fullmatch(text, start, end)) and len(name["given"]) == 2:
+            values[name["given"]] = label
+    return Values(values, 0)(text) + [own._replace(end=own.start + 1) for own in Values(titled, 0)(text)]
