@@ -21,7 +21,7 @@ MAX_LINE_CHARS = 64 * 2**20
 MAX_BYTES = 2**30
 
 _CHUNK = 2**20
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs")
 
 
 class _Stream(io.RawIOBase):
@@ -61,25 +61,26 @@ def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterato
         yield from _chunks(file, path, max_bytes)
 
 
-def detect_encoding(sample: bytes, among: Iterable[str] = ENCODINGS) -> str:
+def detect_encoding(sample: bytes, path: FilePath) -> str:
+    """A few words, or text that opens with 16 KB of ASCII, may suit both GB18030 and Big5. That is not guessed."""
     import chardet
 
-    found = chardet.detect(
-        sample, max_bytes=_CHUNK, include_encodings=among, no_match_encoding="utf-8", compat_names=False
+    best, *others = chardet.detect_all(
+        sample, True, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
-    return found["encoding"] or "utf-8"
+    for other in others:
+        is_close = best["confidence"] < 3 * other["confidence"] + 0.01
+        if is_close and {best["encoding"], other["encoding"]} == {"gb18030", "big5hkscs"}:
+            raise InputError("could be in gb18030 (GBK) or in big5; give --encoding, or save it as UTF-8", path)
+    return best["encoding"] or "utf-8"
 
 
 def decode_lines(
-    chunks: Iterable[bytes],
-    path: FilePath,
-    encoding: str | None = None,
-    errors: str = "surrogatepass",
-    among: Iterable[str] = ENCODINGS,
+    chunks: Iterable[bytes], path: FilePath, encoding: str | None = None, errors: str = "surrogatepass"
 ) -> Iterator[tuple[int, str]]:
     """`(line number from 1, line with its end)`. LF, CRLF and CR end a line. `errors` is as for `open`."""
     file, number = io.BufferedReader(_Stream(chunks), _CHUNK), 0
-    if encoding is None and not (encoding := detect_encoding(file.peek(), among)).startswith("utf-8"):
+    if encoding is None and not (encoding := detect_encoding(file.peek(), path)).startswith("utf-8"):
         logger.info("%s: reading as %s; --encoding overrides this", path, encoding)
     try:
         text = io.TextIOWrapper(file, encoding, errors, newline="")

@@ -157,7 +157,7 @@ def _read_binary(chunks: Iterable[bytes], table: _Table, encoding: str | None) -
             end = row.end()
         rest = rest[end:]
         if encoding is None and not (sample := b"\n".join(word for word, _ in rows)).isascii():
-            encoding = detect_encoding(sample.replace(b"\0", b""))
+            encoding = detect_encoding(sample.replace(b"\0", b""), table.path)
         floats, lines = [], []
         for raw_word, raw_floats in rows:
             line += 1

@@ -10,7 +10,6 @@ from hf_lattice.io.reading import SAMPLE_LINES, Line, Reading, Row
 from hf_lattice.io.schema import Schema
 from hf_lattice.io.sources import open_source
 from hf_lattice.io.tables import Table, suffix, table_of_rows
-from hf_lattice.io.text_files import ENCODINGS
 from hf_lattice.lexicon.word_tags import is_known_label, is_pos, looks_like_label, looks_like_tag, repeats
 
 ALL_WORDS = "words"
@@ -43,8 +42,7 @@ SCHEMA = Schema(
 
 def word_table(reading: Reading, fields: Sequence[str]) -> Table:
     """`fields` are those of --word-columns, if it was given."""
-    # A few words beside their labels are too little text to tell Big5 from GB18030.
-    source = open_source(reading, encodings=set(ENCODINGS) - {"big5hkscs"})
+    source = open_source(reading)
     rows: Iterable[Row] = source.items
     if source.kind in ("json", "parquet"):
         kind = "JSON" if source.kind == "json" else "Parquet"

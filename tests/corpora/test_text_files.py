@@ -39,6 +39,18 @@ def test_big5_is_not_taken_for_gb18030(save):
     assert list(read_lines(save(f"{text}\n".encode("big5")))) == [(1, text)]
 
 
+@pytest.mark.parametrize("encoding", ["gb18030", "big5"])
+@pytest.mark.parametrize("opening", ["", "an English line\n" * 2000], ids=["short", "after ASCII"])
+@pytest.mark.parametrize("text", ["哮喘\tDISEASE", "巴金\n老舍", "北京", "今天天气很好\n" * 9 + "明天下雨"], ids=len)
+def test_an_encoding_is_right_or_is_asked_for(save, encoding, opening, text):
+    path, lines = save((opening + text).encode(encoding)), (opening + text).split("\n")
+    try:
+        assert [line for _, line in read_lines(path)] == lines
+    except InputError as error:
+        assert "--encoding" in str(error)
+    assert [line for _, line in read_lines(path, encoding)] == lines
+
+
 def test_a_damaged_character_is_named_by_its_line(save):
     path = save("北京欢迎你\n".encode() + "上海".encode()[:-1] + "\n广州\n".encode())
     with pytest.raises(InputError, match=r"corpus:2: .*--encoding"):

@@ -148,6 +148,11 @@ def test_a_lexicon_keeps_parts_of_speech_and_no_labels(tmp_path, caplog):
     assert build_lexicon(path, word_tags="pos").tag_names == ["DISEASE", "nr"]
 
 
+def test_a_list_in_big5_needs_no_flag(tmp_path):
+    words = {"張愛玲": "PER", "臺北車站": "LOC", "圖書館": "LOC"}
+    assert read_words(saved(tmp_path, "\n".join(map("\t".join, words.items())).encode("big5"))) == words
+
+
 def test_encoding_reaches_a_list(tmp_path):
     path = saved(tmp_path, "東京\tLOC\n".encode("shift_jis"))
     assert read_words(path, encoding="shift_jis") == {"東京": "LOC"}
