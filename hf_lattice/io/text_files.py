@@ -69,9 +69,9 @@ def detect_encoding(sample: bytes, path: FilePath) -> str:
         sample, True, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
     for other in others:
-        is_close = best["confidence"] < 3 * other["confidence"] + 0.01
+        is_close = best["confidence"] < 2 * other["confidence"] + 0.01
         if is_close and {best["encoding"], other["encoding"]} == {"gb18030", "big5hkscs"}:
-            raise InputError("could be in gb18030 (GBK) or in big5; give --encoding, or save it as UTF-8", path)
+            raise InputError("could be gb18030 (GBK) or big5; give --encoding, or for --words --word-encoding", path)
     return best["encoding"] or "utf-8"
 
 

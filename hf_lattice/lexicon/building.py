@@ -9,21 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.text_files import FilePath
+from hf_lattice.lexicon.word2vec import is_vector_file, read_vectors
 from hf_lattice.lexicon.word_lists import WordEntry, jieba_entries, read_word_list
 from hf_lattice.models.text_folding import fold_characters, fold_words
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
 
 logger = logging.getLogger(__name__)
 
-Source = str | os.PathLike[str]
 JIEBA = "jieba"
 
 
 def build_lexicon(
-    words: Source | Sequence[Source] = (),
+    words: FilePath | Sequence[FilePath] = (),
     *,
-    vectors: Source | Sequence[Source] = (),
-    character_vectors: Source | None = None,
+    vectors: FilePath | Sequence[FilePath] = (),
+    character_vectors: FilePath | None = None,
     encoder: str | None = None,
     encoder_layers: int | None = None,
     encoder_words: int | None = 100_000,
@@ -100,12 +101,10 @@ def build_lexicon(
     return lexicon
 
 
-def load_lexicon(source: Source | None = None, encoding: str | None = None) -> Lexicon:
+def load_lexicon(source: FilePath | None = None, encoding: str | None = None) -> Lexicon:
     """Opens a built lexicon, a checkpoint's lexicon, a word list or a vector file; jieba's dictionary by default."""
     if source is None or source == JIEBA:
         return build_lexicon()
-    from hf_lattice.lexicon.word2vec import is_vector_file
-
     path = Path(source) / LEXICON_FILE if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise InputError("no such lexicon file", path)
@@ -118,14 +117,12 @@ def load_lexicon(source: Source | None = None, encoding: str | None = None) -> L
     return build_lexicon(path, encoding=encoding)
 
 
-def _several(sources: Source | Sequence[Source]) -> list[Source]:
+def _several(sources: FilePath | Sequence[FilePath]) -> list[FilePath]:
     return [sources] if isinstance(sources, str | os.PathLike) else list(sources)
 
 
-def _read_block(path: Source, encoding: str | None) -> tuple[list[str], np.ndarray]:
+def _read_block(path: FilePath, encoding: str | None) -> tuple[list[str], np.ndarray]:
     """A vector file with rows scaled to unit mean square, so that no source outweighs another."""
-    from hf_lattice.lexicon.word2vec import read_vectors
-
     words, table = read_vectors(path, encoding)
     for start in range(0, len(table), 16_384):
         rows = table[start : start + 16_384].astype(np.float32)
@@ -133,7 +130,7 @@ def _read_block(path: Source, encoding: str | None) -> tuple[list[str], np.ndarr
     return words, table
 
 
-def _read_characters(path: Source, encoding: str | None) -> tuple[str, np.ndarray]:
+def _read_characters(path: FilePath, encoding: str | None) -> tuple[str, np.ndarray]:
     words, table = _read_block(path, encoding)
     rows: dict[str, int] = {}
     for row, word in enumerate(words):

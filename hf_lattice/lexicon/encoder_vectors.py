@@ -18,6 +18,7 @@ from huggingface_hub.constants import HF_HOME
 from tqdm.auto import tqdm
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_lattice.io.output import atomic_path
 from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.text_folding import fold_characters
 
@@ -89,9 +90,8 @@ class EncoderVectors:
             return np.load(cached)
         vectors = self._compute(words, size)
         cached.parent.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(f".{os.getpid()}.npy")
-        np.save(partial, vectors)
-        partial.replace(cached)
+        with atomic_path(cached) as partial, partial.open("wb") as file:
+            np.save(file, vectors)
         return vectors
 
     def _compute(self, words: Sequence[str], size: int) -> np.ndarray:

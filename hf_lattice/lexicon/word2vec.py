@@ -5,18 +5,16 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from os import PathLike
+from itertools import chain, islice, takewhile
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from tqdm.auto import tqdm
 
 from hf_lattice.io.binary_formats import binary_format, refuse_binary
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Line
 from hf_lattice.io.table_output import SURROGATE
-from hf_lattice.io.text_files import bare_lines, decode_lines, detect_encoding, read_chunks
+from hf_lattice.io.text_files import FilePath, bare_lines, decode_lines, detect_encoding, read_chunks, read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -26,15 +24,15 @@ MAX_TABLE_BYTES = 8 * 2**30
 MAX_WORD_BYTES = 4096  # In a binary file, where nothing else bounds the search for a word's end.
 MAX_GZIP_RATIO = 100  # Real vectors compress about threefold.
 _SMALL_FILE_BYTES = 64 * 2**20  # Up to here, no progress bar and no limit on the ratio.
-_BATCH_BYTES = 2**20
 
 _HEADER = r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*"
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 _SPARSE = re.compile(r"[0-9]+:[-+.0-9eE]+")
-_FIELD = re.compile(r"[^ \t]+")  # Other white space, such as U+3000, belongs to words.
+
+_Rows = Iterator[tuple[int, str, np.ndarray]]  # The line, the word, and its float32 vector.
 
 
-def read_vectors(path: str | PathLike[str], encoding: str | None = None) -> tuple[list[str], np.ndarray]:
+def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str], np.ndarray]:
     """Reads a vector file, text or binary, gzipped or not.
 
     A row whose word is blank or cannot be decoded is skipped with a warning, and a header that miscounts the rows
@@ -43,81 +41,72 @@ def read_vectors(path: str | PathLike[str], encoding: str | None = None) -> tupl
     Returns:
         The words in file order, repeats included, and their vectors: float16 `[words, size]`, not normalised.
     """
-    chunks = _chunks_with_progress(path)
-    start = next(chunks, b"")
-    refuse_binary(start, path)
-    table = _Table(path)
-    if header := _binary_header(start):
-        table.expect(int(header[1]), int(header[2]), line=1)
-        _read_binary(chain([start[header.end() :]], chunks), table, encoding)
-    else:
-        _read_text(bare_lines(decode_lines(chain([start], chunks), path, encoding, "surrogateescape")), table)
-    return table.finish()
+    count, size, rows = _open(path, encoding)
+    words, skipped = list[str](), 0
+    data = bytearray()  # Grows in place, where joining arrays would hold the table twice.
+    with np.errstate(over="ignore", invalid="ignore"):
+        for line, word, values in rows:
+            if not word or SURROGATE.search(word):
+                cause, skipped = "cannot be decoded" if word else "is blank", skipped + 1
+                if skipped > 10 + len(words) // 10:
+                    raise InputError(f"this word {cause}, and too many are unreadable; check --encoding", path, line)
+                logger.warning("%s:%d: skipped a row whose word %s", path, line, cause)
+                continue
+            if not (finite := np.isfinite(half := values.astype(np.float16))).all():
+                cause = f"number {finite.argmin() + 1} is {values[finite.argmin()]:g}"
+                raise InputError(f"{cause}; values must be finite and within ±65504, the range of float16", path, line)
+            words.append(word)
+            data += half.tobytes()
+            if len(words) > MAX_ROWS or len(data) > MAX_TABLE_BYTES:
+                cause = f"over the limit of {MAX_ROWS:,} rows or {MAX_TABLE_BYTES // 2:,} numbers"
+                raise InputError(f"{cause}; keep only the first rows", path, line)
+    if not words:
+        raise InputError("the file holds no readable vectors", path)
+    if count not in (None, len(words) + skipped):
+        logger.warning("%s: the header announces %d rows, but the file holds %d", path, count, len(words) + skipped)
+    return words, np.frombuffer(data, np.float16).reshape(len(words), size)
 
 
-def is_vector_file(path: str | PathLike[str], encoding: str | None = None) -> bool:
+def is_vector_file(path: FilePath, encoding: str | None = None) -> bool:
     """Whether a file starts like vectors rather than like a word list. `read_vectors` may still find faults in it."""
     start = next(read_chunks(path), b"")
     if binary_format(start, path):
         return False
     if _binary_header(start):
         return True
-    lines = (line for _, line in bare_lines(decode_lines([start], path, encoding, "replace")) if line.strip())
-    rows = list(islice(lines, 20))
+    rows = list(islice((line for _, line in read_lines(path, encoding, "replace") if line.strip()), 20))
     header = re.fullmatch(_HEADER, rows[0]) if rows else None
     tails = [_last_numbers(row) for row in (rows[1:] if header else rows)]
     if header and {len(tail) for tail in tails} == {int(header[2])} and (len(tails[0]) > 1 or "." in "".join(tails[0])):
         return True
     # A word list has one count on a line, or a few whole numbers where a word ends in one.
-    vectors = sum(len(tail) > 3 or (len(tail) > 1 and not tail[-1].isdigit()) for tail in tails)
+    vectors = sum(len(tail) > 3 or (len(tail) > 1 and not tail[0].isdigit()) for tail in tails)
     return 2 * vectors > len(tails)
 
 
-class _Table:
-    """The rows read so far, and the checks that both formats share."""
-
-    def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = path
-        self.count: int | None = None
-        self.size = 0
-        self.skipped = 0
-        self.words: list[str] = []
-        self.data = bytearray()  # Grows in place, where joining arrays would hold the table twice.
-
-    def expect(self, count: int | None, size: int, line: int) -> None:
-        if not 1 <= size <= MAX_SIZE:
-            raise InputError(f"a vector must have 1 to {MAX_SIZE:,} numbers, not {size:,}", self.path, line)
-        self.count, self.size = count, size
-
-    def skip(self, line: int, cause: str = "cannot be decoded") -> None:
-        self.skipped += 1
-        if self.skipped > 10 + len(self.words) // 10:
-            raise InputError(f"this word {cause}, and too many rows are unreadable; check --encoding", self.path, line)
-        logger.warning("%s:%d: skipped a row whose word %s", self.path, line, cause)
-
-    def add_values(self, values: np.ndarray, lines: list[int]) -> None:
-        """Appends float32 `[rows, size]`, which came from these lines."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            half = values.astype(np.float16)
-        if not np.isfinite(half).all():
-            row, column = np.argwhere(~np.isfinite(half))[0]
-            cause = f"number {column + 1} is {float(values[row, column]):g}; values must be finite and within ±65504"
-            raise InputError(f"{cause}, the range of float16", self.path, lines[row])
-        if len(self.words) > MAX_ROWS or len(self.data) + half.nbytes > MAX_TABLE_BYTES:
-            cause = f"over the limit of {MAX_ROWS:,} rows or {MAX_TABLE_BYTES // 2:,} numbers; keep only the first rows"
-            raise InputError(cause, self.path, lines[-1])
-        self.data += half.tobytes()
-
-    def finish(self) -> tuple[list[str], np.ndarray]:
-        if not self.words:
-            raise InputError("the file holds no readable vectors", self.path)
-        rows = len(self.words) + self.skipped
-        if self.count not in (None, rows):
-            logger.warning("%s: the header announces %d rows, but the file holds %d", self.path, self.count, rows)
-        return self.words, np.frombuffer(self.data, np.float16).reshape(len(self.words), self.size)
+def _open(path: FilePath, encoding: str | None) -> tuple[int | None, int, _Rows]:
+    """The number of rows if a header states it, the size of a vector, and the rows."""
+    chunks = _chunks_with_progress(path)
+    refuse_binary(start := next(chunks, b""), path)
+    if binary := _binary_header(start):
+        line, count, size = 1, int(binary[1]), int(binary[2])
+        rows = _binary_rows(chain([start[binary.end() :]], chunks), size, path, encoding)
+    else:
+        decoded = bare_lines(decode_lines(chain([start], chunks), path, encoding, "surrogateescape"))
+        lines = ((line, text) for line, text in decoded if text.strip(" \t"))
+        line, first = next(lines, (1, "0 1"))
+        header = re.fullmatch(_HEADER, first)
+        count, size = map(int, header.groups()) if header else (None, len(_last_numbers(first)))
+        if not header and size < 2 and not _SPARSE.search(first[-40:]):
+            cause = f"expected a `count size` header, or a word and two or more numbers, but found {first[:40]!r}"
+            raise InputError(cause, path, line)
+        rows = _text_rows(lines if header else chain([(line, first)], lines), size, path)
+    if not 1 <= size <= MAX_SIZE:
+        raise InputError(f"a vector must have 1 to {MAX_SIZE:,} numbers, not {size:,}", path, line)
+    return count, size, rows
 
 
-def _chunks_with_progress(path: str | PathLike[str]) -> Iterator[bytes]:
+def _chunks_with_progress(path: FilePath) -> Iterator[bytes]:
     size = os.path.getsize(path)
     with open(path, "rb") as file:
         total = None if file.read(2) == b"\x1f\x8b" else size
@@ -145,9 +134,9 @@ def _binary_header(start: bytes) -> re.Match[bytes] | None:
     return None
 
 
-def _read_binary(chunks: Iterable[bytes], table: _Table, encoding: str | None) -> None:
+def _binary_rows(chunks: Iterable[bytes], size: int, path: FilePath, encoding: str | None) -> _Rows:
     """Each row is a word, a space, little-endian float32s and perhaps a newline. Row n counts as line n + 1."""
-    row_pattern = re.compile(rb"(?s)\n?+([^ ]{0,%d}+) (.{%d})" % (MAX_WORD_BYTES, 4 * table.size))
+    row_pattern = re.compile(rb"(?s)\n?+([^ ]{0,%d}+) (.{%d})" % (MAX_WORD_BYTES, 4 * size))
     rest, line = b"", 1
     for chunk in chunks:
         rest += chunk
@@ -157,118 +146,46 @@ def _read_binary(chunks: Iterable[bytes], table: _Table, encoding: str | None) -
             end = row.end()
         rest = rest[end:]
         if encoding is None and not (sample := b"\n".join(word for word, _ in rows)).isascii():
-            encoding = detect_encoding(sample.replace(b"\0", b""), table.path)
-        floats, lines = [], []
-        for raw_word, raw_floats in rows:
+            encoding = detect_encoding(sample.replace(b"\0", b""), path)
+        for word, floats in rows:
             line += 1
-            if b"\n" in raw_word or b"\0" in raw_word:
-                raise InputError(f"the binary rows do not hold the header's {table.size} numbers", table.path, line)
+            if b"\n" in word or b"\0" in word:
+                raise InputError(f"the binary rows do not hold the header's {size} numbers", path, line)
             try:
-                word = raw_word.decode(encoding or "ascii")
-            except LookupError:
-                raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030", table.path) from None
-            except UnicodeError:
-                table.skip(line)
-                continue
-            if not word:
-                table.skip(line, "is blank")
-                continue
-            table.words.append(word)
-            floats.append(raw_floats)
-            lines.append(line)
-        if lines:
-            table.add_values(np.frombuffer(b"".join(floats), "<f4").reshape(len(lines), table.size), lines)
-        if len(rest) > MAX_WORD_BYTES + 4 * table.size + 2:
-            raise InputError(f"the word is over the limit of {MAX_WORD_BYTES:,} bytes", table.path, line + 1)
+                yield line, word.decode(encoding or "ascii", "surrogateescape"), np.frombuffer(floats, "<f4")
+            except (LookupError, UnicodeError) as error:
+                raise InputError(f"{error}; try --encoding utf-8 or gb18030", path, line) from error
+        if len(rest) > MAX_WORD_BYTES + 4 * size + 2:
+            raise InputError(f"the word is over the limit of {MAX_WORD_BYTES:,} bytes", path, line + 1)
     if rest.strip():
-        raise InputError("the binary file is cut short in this row, or its header is wrong", table.path, line + 1)
+        raise InputError("the binary file is cut short in this row, or its header is wrong", path, line + 1)
 
 
-def _read_text(lines: Iterable[tuple[int, str]], table: _Table) -> None:
-    """Splits off each word in Python, and leaves the numbers to Arrow, a batch at a time."""
-    numbers: list[str] = []
-    places: list[int] = []
-    held = 0
-    for place, line in lines:
-        row = line.strip(" \t")
-        if not row:
-            continue
-        if not table.size:
-            if header := re.fullmatch(_HEADER, row):
-                table.expect(int(header[1]), int(header[2]), place)
-                continue
-            if (size := len(_last_numbers(row))) < 2 and not _SPARSE.search(row[-40:]):
-                cause = f"expected a `count size` header, or a word and two or more numbers, but found {row[:40]!r}"
-                raise InputError(cause, table.path, place)
-            table.expect(None, size, place)
-        word, _, rest = row.partition("\t" if "\t" in row else " ")
-        rest = rest.lstrip(" \t")
-        if line[0] in " \t" and _NUMBER.fullmatch(_fields(word)[0]) and len(_fields(row)) == table.size:
-            table.skip(place, "is blank")
-            continue
-        if SURROGATE.search(word):
-            table.skip(place)
-            continue
-        table.words.append(word.rstrip(" "))
-        numbers.append(rest)
-        places.append(place)
-        held += len(row)
-        if held > _BATCH_BYTES:
-            _add_batch(numbers, places, table)
-            numbers, places, held = [], [], 0
-    if numbers:
-        _add_batch(numbers, places, table)
+def _text_rows(lines: Iterable[Line], size: int, path: FilePath) -> _Rows:
+    for line, text in lines:
+        word, fields = _split(text)
+        if text[0] in " \t" and len(fields) == size - 1 and _NUMBER.fullmatch(word):
+            word, fields = "", [word, *fields]
+        while len(fields) > size and not (re.match(r"[-+.]*[0-9]", fields[0]) or _NUMBER.fullmatch(fields[0])):
+            word += f" {fields.pop(0)}"
+        try:
+            values = np.array(fields, np.float32)
+        except ValueError:
+            field = next((field for field in fields if not _NUMBER.fullmatch(field)), "")
+            cause = "belongs to a sparse vector; only dense ones are read" if ":" in field else "is not a number"
+            raise InputError(f"{field[:40]!r} {cause}", path, line) from None
+        if len(fields) != size:
+            raise InputError(f"expected {size} numbers after the word but found {len(fields)}", path, line)
+        yield line, word, values
 
 
-def _add_batch(numbers: list[str], lines: list[int], table: _Table) -> None:
-    """Parses the numbers of the table's last words."""
-    try:
-        fields = pc.ascii_split_whitespace(pa.array(numbers, pa.string()))
-        odd_rows = np.flatnonzero(pc.list_value_length(fields).to_numpy() != table.size).tolist()
-        for index in odd_rows:
-            numbers[index] = _extend_word(index - len(numbers), numbers[index], table, lines[index])
-        if odd_rows:
-            fields = pc.ascii_split_whitespace(pa.array(numbers, pa.string()))
-        values = fields.flatten().cast(pa.float32()).to_numpy().reshape(len(lines), table.size)
-    except (pa.ArrowInvalid, UnicodeError) as error:
-        for text, line in zip(numbers, lines, strict=True):
-            _check_numbers(_fields(text), table, line)
-        raise InputError(
-            f"a number on this or a following line is unreadable ({error})", table.path, lines[0]
-        ) from None
-    table.add_values(values, lines)
-
-
-def _extend_word(index: int, text: str, table: _Table, line: int) -> str:
-    """For a row of the wrong width: gives a word that holds spaces its other parts, and returns the numbers."""
-    fields = _fields(text)
-    extra = len(fields) - table.size
-    if extra > 0 and not any(re.match(r"[-+.]*[0-9]", field) or _NUMBER.fullmatch(field) for field in fields[:extra]):
-        table.words[index] = " ".join([table.words[index], *fields[:extra]])
-        fields = fields[extra:]
-    _check_numbers(fields, table, line)
-    return " ".join(fields)
-
-
-def _check_numbers(fields: list[str], table: _Table, line: int) -> None:
-    for field in fields:
-        if _SPARSE.fullmatch(field):
-            raise InputError(f"{field[:40]!r} belongs to a sparse vector; only dense ones are read", table.path, line)
-        if not _NUMBER.fullmatch(field):
-            raise InputError(f"{field[:40]!r} is not a number", table.path, line)
-    if len(fields) != table.size:
-        raise InputError(f"expected {table.size} numbers after the word but found {len(fields)}", table.path, line)
-
-
-def _fields(text: str) -> list[str]:
-    """Stops well past the longest vector allowed, so that a huge line is refused cheaply."""
-    return [field[0] for field in islice(_FIELD.finditer(text), 2 * MAX_SIZE)]
+def _split(row: str) -> tuple[str, list[str]]:
+    """A word, which may be or hold U+3000, and the fields after it, up to well past the longest vector allowed."""
+    row = row.strip(" \t")
+    word, _, rest = row.partition("\t" if "\t" in row else " ")
+    return word.rstrip(" "), rest.split(maxsplit=2 * MAX_SIZE)
 
 
 def _last_numbers(row: str) -> list[str]:
-    """The run of numbers, dense or sparse, that ends a row and leaves a word before it."""
-    fields = _fields(row.partition("\t")[2]) if "\t" in row.strip(" \t") else _fields(row)[1:]
-    start = len(fields)
-    while start and (_NUMBER.fullmatch(fields[start - 1]) or _SPARSE.fullmatch(fields[start - 1])):
-        start -= 1
-    return fields[start:]
+    """The run of numbers, dense or sparse, that ends a row and leaves a word before it, from the last."""
+    return list(takewhile(lambda field: _NUMBER.fullmatch(field) or _SPARSE.fullmatch(field), _split(row)[1][::-1]))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 
 from hf_lattice.io.reading import Reading
 
@@ -35,18 +34,15 @@ _KNOWN_LABEL = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
 def is_pos(tag: str) -> bool:
     return bool(_POS.fullmatch(tag))
 
 
-@lru_cache(maxsize=4096)
 def is_known_label(tag: str) -> bool:
     """Whether it is one of the common names of entity types, in English or Chinese."""
     return bool(_KNOWN_LABEL.fullmatch(tag))
 
 
-@lru_cache(maxsize=4096)
 def looks_like_label(tag: str) -> bool:
     return not is_pos(tag) and (bool(_CAPITALS.fullmatch(tag)) or is_known_label(tag))
 

@@ -44,13 +44,12 @@ def saved(folder, content, name="words.txt"):
         "青霉素\tpenicillin\n哮喘\tasthma\n胰岛素\tinsulin\n",
         "青霉素,盘尼西林\n哮喘,气喘\n胰岛素,因苏林\n",
         "7,青霉素\n8,哮喘\n9,胰岛素\n",
-        "A07,青霉素\nA08,哮喘\nA09,胰岛素\n",
         "青霉素,是\n哮喘,否\n胰岛素,是\n",
         "序号,药名\n1,青霉素\n2,哮喘\n3,胰岛素\n",
         "1. 青霉素\n2. 哮喘\n3. 胰岛素\n",
         "1、青霉素\n2、哮喘\n3、胰岛素\n",
         "- 青霉素\n- 哮喘\n- 胰岛素\n",
-        *(mark.join(BARE) for mark in ["、", ",", "，", "; ", " ", "\t"]),
+        "、".join(BARE),
         "青霉素、哮喘、\n胰岛素\n",
         "青霉素\n\ufeff哮喘\n胰岛素\n\x1a",
     ],
@@ -62,14 +61,27 @@ def test_words_with_no_label(tmp_path, content):
 
 @pytest.mark.parametrize(
     "template",
-    ["{0}/{1}", "{0}，{1}", "{0}：{1}", "{0} {1}", "{0} {1} 12", "{1}\t{0}", "{1},{0}", "{2},{0},{1}", "{2}. {0}\t{1}"],
+    [
+        "{0}/{1}",
+        "{0}，{1}",
+        "{0}：{1}",
+        "{0} {1}",
+        "{0} {1} 12",
+        "{1}\t{0}",
+        "{1},{0}",
+        "{1} {0}",
+        "{2},{0},{1}",
+        "{2}. {0}\t{1}",
+    ],
 )
 @pytest.mark.parametrize("words", [LABELLED, IN_CHINESE], ids=["latin", "chinese"])
 def test_words_with_labels(tmp_path, template, words):
     lines = [template.format(*entry, number) for number, entry in enumerate(words.items(), 1)]
     path = saved(tmp_path, "\n".join(lines))
-    if words is IN_CHINESE and template.startswith("{1}"):
-        with pytest.raises(InputError, match=r"cannot tell whether '西药' or '青霉素'.*--word-columns label,word"):
+    if template.startswith("{1}"):
+        with pytest.raises(
+            InputError, match=r"cannot tell whether '(西药|DRUG)' or '青霉素'.*--word-columns label,word"
+        ):
             read_words(path)
         assert read_words(path, columns="label,word") == words
     elif words is IN_CHINESE:
@@ -83,17 +95,12 @@ def test_words_with_labels(tmp_path, template, words):
 @pytest.mark.parametrize(
     "content",
     [
-        *(
-            f"{header}\n青霉素,DRUG\n哮喘,DISEASE\n胰岛素,DRUG\n"
-            for header in ["通用名称,分类", "叫法,归属", "Name,Type"]
-        ),
+        *(f"{header}\n青霉素,DRUG\n哮喘,DISEASE\n胰岛素,DRUG\n" for header in ["通用名称,分类", "Name,Type"]),
         "青霉素,#N/A,DRUG\n哮喘,约 12,DISEASE\n胰岛素,3,DRUG\n",
         "青霉素,2,DRUG\n哮喘,12,DISEASE\n胰岛素,3,DRUG\n合计,17,\n",
         "青霉素,DRUG\n哮喘，DISEASE\n胰岛素,DRUG\n",
         "青霉素 = DRUG\n哮喘 = DISEASE\n胰岛素 = DRUG\n",
         "| 词 | 标签 |\n|---|---|\n| 青霉素 | DRUG |\n| 哮喘 | DISEASE |\n| 胰岛素 | DRUG |\n",
-        "DRUG 青霉素\nDISEASE 哮喘\nDRUG 胰岛素\n",
-        "DRUG：青霉素、胰岛素\nDISEASE：哮喘\n",
         '类别,名称,说明\nDRUG,青霉素,"两\n行"\nDISEASE,哮喘,\nDRUG,胰岛素,无\n',
     ],
     ids=repr,
@@ -114,6 +121,32 @@ def test_headings_and_typed_layouts(tmp_path, content):
 )
 def test_marks_inside_words_separate_nothing(tmp_path, words):
     assert read_words(saved(tmp_path, "\n".join(words))) == dict.fromkeys(words)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("A07,青霉素\nA08,哮喘\nA09,胰岛素\n", "skip,word"),
+        *((mark.join(BARE), "words") for mark in [",", "，", "; ", " ", "\t"]),
+    ],
+)
+def test_a_layout_that_would_be_a_guess_names_its_flag(tmp_path, content, columns):
+    with pytest.raises(InputError, match="--word-columns"):
+        read_words(saved(tmp_path, content))
+    assert read_words(saved(tmp_path, content), columns=columns) == BARE
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("叫法,归属\n青霉素,DRUG\n哮喘,DISEASE\n", ":1: .* may be a header"),
+        ("DRUG：青霉素、胰岛素\nDISEASE：哮喘\n", "cannot tell whether 'DRUG'"),
+        ("西药：青霉素、胰岛素\n", "cannot tell whether '西药'"),
+    ],
+)
+def test_an_unknown_heading_becomes_no_word(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read_words(saved(tmp_path, content))
 
 
 def test_a_tagged_phrase_forces_none_of_its_words(tmp_path, caplog):

@@ -28,7 +28,7 @@ def read(folder, content, name="words.txt", **options):
         *(TABS.replace("\t", mark).replace("1200", "1,200") for mark in "\t ;"),
         *(TABS.replace("1200", count) for count in ["1200.0", "１２００", "1 200", "1.2E+03"]),
         *(TABS.replace("\n", end) for end in ["\r", "\r\n", "\n\n", "\t\t\n"]),
-        *(TABS.encode(encoding) for encoding in ["utf-8-sig", "utf-16", "gb18030"]),
+        *(TABS.encode(encoding) for encoding in ["utf-8-sig", "utf-16"]),
         gzip.compress(TABS.encode(), mtime=0),
         "南北高架 LOC 1200\nNew York LOC 7\n布洛芬 DRUG\n散步 3",
         'Word,Count,Label\n"南北高架","1,200","LOC"\nNew York,7,LOC\n,,\n布洛芬,,DRUG\n散步,3,\n',
@@ -59,6 +59,12 @@ def test_words_stay_whole(tmp_path, content, entries):
     assert read(tmp_path, content) == entries
 
 
+def test_a_list_that_suits_two_encodings_needs_the_flag(tmp_path):
+    with pytest.raises(InputError, match="--word-encoding"):
+        read(tmp_path, TABS.encode("gb18030"))
+    assert read(tmp_path, TABS.encode("gb18030"), encoding="gbk") == ENTRIES
+
+
 @pytest.mark.parametrize("count", ["12x", "8?", "-4", "0.5", "1.200", "9" * 5000], ids=lambda count: count[:5])
 def test_a_malformed_count_keeps_its_word(tmp_path, caplog, count):
     assert read(tmp_path, f"北京\t3\n上海\t{count}\n") == [("北京", 3, None), ("上海", None, None)]
@@ -72,7 +78,7 @@ def test_a_malformed_count_keeps_its_word(tmp_path, caplog, count):
         ("词表\nword\tcount\n北京\t3\n", "skipped as a title: 1"),
         ('"北京\t3\n', "does not close"),
         ("word\n北京\n", "taken for a header, not a word (word)"),
-        ("北京 烤鸭\n", "read as one word"),
+        ("Peking duck\n", "read as a word"),
     ],
 )
 def test_what_is_skipped_or_doubtful_is_reported(tmp_path, caplog, content, warning):
