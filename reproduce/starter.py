@@ -1,7 +1,7 @@
 """Trains the starter, on open data alone.
 
 It goes on from the encoder of `starter_names`, with a span decoder. Each round of its corpus has the everyday
-sentences, filled anew, the public corpora, and half of the open text. A step whose result is in the runs folder is
+sentences, filled anew, the public corpora, and a third of the open text. A step whose result is in the runs folder is
 skipped.
 """
 
@@ -40,7 +40,8 @@ _OPEN_TEXT = GENERAL_TEXT | {
 _LIKE_UNER = ("wiki", "claims")
 _WITHOUT_PRODUCTS = ("news_tico19", "gov_laws", "science_csl", "recipes", "press_tw_president")
 _SURE = 0.9
-_COPIES, _SWAPPED, _SPLICED, _FROM_VOTING_CORPORA = 20, 4000, 8000, 4000
+_PARTS = 3
+_COPIES, _SWAPPED, _SPLICED, _FROM_VOTING_CORPORA = 18, 3000, 6000, 1500
 
 
 def build_starter(data: Path, runs: Path, base: Path) -> Path:
@@ -57,12 +58,13 @@ def build_starter(data: Path, runs: Path, base: Path) -> Path:
 
     dev_file = written(runs / "starter-dev.jsonl", dev)
     draft = train("starter-draft", "starter", runs, dev_file, lambda: rounds(0), "--from", news)
-    return train("starter", "starter", runs, dev_file, lambda: rounds(1, 2, 3, 4), "--from", draft)
+    return train("starter", "starter", runs, dev_file, lambda: rounds(1, 2, 3), "--from", draft)
 
 
 def _round(data: Path, text: Sequence[Record], corpora: Sequence[Record], seed: int) -> Iterator[Record]:
     everyday = Everyday(open_lists(data), seed)
-    real = [*text[seed % 2 :: 2], *map(completed, [*public.uner(data, seed), *public.aishell(data, seed)])]
+    gold = [*public.uner(data, seed), *public.uner(data, seed + 1), *public.aishell(data, seed)]
+    real = [*text[seed % _PARTS :: _PARTS], *map(completed, gold)]
     made = [*everyday.records(_COPIES), *public.crosswoz(data)]
     made += [*swapped(real, everyday, _SWAPPED), *spliced(real, everyday, _SPLICED)]
     real += random.Random(seed).sample(corpora, _FROM_VOTING_CORPORA)

@@ -43,6 +43,7 @@ def aishell(data: Path, seed: int, *, dev: bool = False) -> Iterator[Record]:
     rng.shuffle(clauses)
     while clauses:
         marked = "，".join(clauses.pop() for _ in range(min(len(clauses), rng.randint(1, 4))))
+        marked = re.sub(r"\](某+)", r"\1]", marked)  # It leaves the 某 of 陈某 out of the name.
         yield parse(marked.translate(_AISHELL_MARKUP) + rng.choice(("。", "。", "。", "")))
 
 

@@ -2,12 +2,14 @@
 
 # People
 per: |
-  72* {han}
-  7* {foreign}
-  6* {nick}
-  5* {latin}
+  64* {han}
+  11* {foreign}
+  7* {nick}
+  7* {latin}
+  {pinyin}
   7* {wordy}
   2* {anon}
+  2* {plain}
   {spaced}
 han: "[{surname}{given}|PER]"
 surname: |
@@ -34,6 +36,15 @@ nick: |
   2* [{character9}{character9}|PER]
   3* [{character}{character}|PER]
   [<大{common_surnames}/{character}子/{character}儿>|PER]
+  2* [{given_names}|PER]
+  [<{given_name_characters}/{surnames}>|PER]<姐/哥/姐/哥/叔/姨>
+plain: "[{word_like_names}|PER]"
+pinyin: |
+  2* [{pinyin_surnames} {syllables}<{syllables}/>|PER]
+  [<{syllables}{syllables} {pinyin_surnames}/{pinyin_surnames}{syllables}{syllables}>|PER]
+  [{upper_surnames}{slash}{upper_syllables}<{upper_syllables}/>|PER]
+  [{upper_surnames} {upper_syllables}<{upper_syllables}/>|PER]
+slash: /
 anon: "[{surname}<某/某/某某/某{character}/*{character}/**/X{character}>|PER]"
 spaced: "[{surname}< /  /　>{character}|PER]"
 latin: |
@@ -41,12 +52,14 @@ latin: |
   4* [{latin_names} {latin_surnames}|PER]
   [<{pinyin_names} {latin_surnames}/{latin_surnames} {pinyin_names}>|PER]
 foreign: |
-  5* [{uyghur_names}<·/·//>{uyghur_names}|PER]
-  [{uyghur_names}<{uyghur_names}{uyghur_names}/•{uyghur_names}/.{uyghur_names}/>|PER]
+  7* [{uyghur}<·/·///>{uyghur}|PER]
+  [{uyghur}<{uyghur}{uyghur}/•{uyghur}/.{uyghur}/>|PER]
   2* [{tibetan_names}{tibetan_names}|PER]
-  [{mongolian_names}<{mongolian_names}/>|PER]
+  2* [<{mongolian_names}/{mongolian_names}/{uyghur_sounds}{character}>{mongolian_names}|PER]
+  [{mongolian_names}|PER]
   [<{yi_surnames}{yi_given_names}/{japanese_surnames}{japanese_given_names}>|PER]
   3* {abroad}
+uyghur: <{uyghur_names}/{uyghur_names}/{uyghur_sounds}{uyghur_sounds}<{uyghur_sounds}/{uyghur_sounds}{uyghur_sounds}/江/古丽/提>>
 abroad: "[<{western_names}/{western_surnames}>|PER]"
 famous: "[{famous_names}|PER]"
 
@@ -80,7 +93,7 @@ region: |
 # Addresses
 addr: |
   30* [{area}{local}|ADDRESS]
-  2* [[{provinces}|LOC]{gap9}[{cities}|LOC]{gap9}[{counties}|LOC]{gap9}<{town}{gap9}/>{local}|ADDRESS]
+  4* [<[{provinces}|LOC]{gap9}/[{provinces}|LOC]{gap9}/>[{cities}|LOC]{gap9}[{counties}|LOC]{gap9}<{town}{gap9}/>{local}|ADDRESS]
   4* [{area}{rural}|ADDRESS]
   3* {street}
 street: "[{local}|ADDRESS]"
@@ -116,6 +129,7 @@ local: |
   {road}{number}<[{capitals}<大学/理工大学/师范大学>|ORG]/[{core}学院|ORG]><东区/南校区/北苑/><{1-30}号宿舍楼/学生公寓{1-30}栋/{1-30}舍{room}/菜鸟驿站>
   {town}[{roads}社区|LOC]<{road}{number}/{estate}{flat}>
   <{town}/{road}/>[{roads}工业区|LOC]<{1-30}号厂房/{letter}栋{zh 1-6}楼/{1-20}号仓库/{letter}区{1-30}栋>
+  [{short_cities}<大学/学院/师范大学>|ORG]<{roads}校区/东区/><{1-30}舍/{1-30}号楼/宿舍{1-30}栋/{letter}区{1-20}栋>{room}
   <{road}/>{estate}<东门/北门/南门/{1-30}栋楼下><菜鸟驿站/快递柜/门卫室/{1-30}号商铺>
 rural: |
   3* {town}{village}<{1-20}组/{zh 1-12}组/{zh 1-9}社/{1-9}队/><{1-300}号/{1-99}号>
@@ -149,6 +163,7 @@ trade: <{trades}/{more_trades}>
 brand: |
   7* [{brands}|ORG]
   2* [{core}{trade}|ORG]
+  [{core}|ORG]
   [<{makers}/{core}集团>|ORG]
 co: |
   12* [<{city_name}/{city_name}/{short_provinces}/{counties}/>{core}<{trade}/{trade}/{trade}/{trade}{trade}/>{company_forms}|ORG]
@@ -212,8 +227,11 @@ good: |
   3* [MAKER|ORG]< /////>SERIES<{edition}/{edition}/>
   4* [MAKER|ORG]SERIES<{edition}//>KIND
   SERIES{edition}
+  3* [MAKER|ORG]{core}<{edition}/{1-9}/><KIND/KIND/>
+  [MAKER|ORG]{character}<{character}/{character}{character}><{model}/{edition}/KIND>
 model: |
   4* {A-Z}<{1-9}/{1-9}0/{10-99}/{1-9}00/{100-9999}><{suffix}//>
+  {A-Z}{1-9}{A-Z}{1-9}
   {A-Z}{A-Z}<-//>{10-999}<{A-Z}/>
   {A-Z}{A-Z}{A-Z}-{10-999}{A-Z}{A-Z}
 edition: < />{1-16}<{suffix}/0//>
@@ -234,6 +252,8 @@ job: |
   6* [{jobs}|TITLE]
   2* [<高级/资深/助理/首席/////>{specialities}工程师|TITLE]
   2* [{functions}<专员/助理/经理/顾问/主管>|TITLE]
+  2* [{duties}<员/员/师/工/技师/队长/班长/组长/站长/主任>|TITLE]
+  [<<卡车/大巴/校车/专车/吊车/代驾>司机/<煤矿/纺织/绿化/码头/流水线>工人/<内科/儿科/口腔/急诊/乡村>医生/<数学/音乐/体育/高中>教师>|TITLE]
 official: "[{officials}|TITLE]"
 leader: "[{leaders}|TITLE]"
 dept: "{departments}"
@@ -277,7 +297,8 @@ period: |
   3* [<今年/去年/明年/{year}年//><上半年/下半年/<第/>{zh 1-4}季度/{1-12}月/{zh 1-12}月份/{1-12}月份/{1-12}月<底/初/中旬>/年底/年初>|DATE]
   2* [<今年/去年/明年/前年/{year}年><底/初/末/春天/夏天/秋天/冬天/春/秋季/前三季度/Q{1-4}>|DATE]
   2* [{year}<./->{01-12}|DATE]
-  [<{spelled_year}年/{10-25}年{1-12}月/{year}年度/{year}财年/<上/本/下/上个/下个><季度/学期>/<上/本>年度/上世纪{5-9}0年代>|DATE]
+  [<{spelled_year}年/{10-25}年{1-12}月/{year}年度/{year}财年/<上/本>年度/上世纪{5-9}0年代>|DATE]
+  [<上/本/下/上个/下个/这个><季度/学期>|DATE]
 daypart: <上午/上午/下午/下午/下午/晚上/晚上/早上/中午/凌晨/傍晚/早晨/夜里/清晨/半夜/晚/早>
 hour: <{1-12}/{1-12}/{zh 3-12}/{zh 3-12}/两>
 time: |

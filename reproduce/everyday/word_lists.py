@@ -29,7 +29,11 @@ def goods() -> list[list[list[str]]]:
 
 def written_lists() -> dict[str, list[str]]:
     lists = {name: _entries(line) for name, line in yaml.safe_load(_NAMES.read_bytes()).items() if name != "goods"}
-    return lists | {"makers": [maker for makers, _, _ in goods() for maker in makers]}
+    return lists | {
+        "makers": [maker for makers, _, _ in goods() for maker in makers],
+        "upper_surnames": list(map(str.upper, lists["pinyin_surnames"])),
+        "upper_syllables": list(map(str.upper, lists["syllables"])),
+    }
 
 
 @cache

@@ -3,6 +3,7 @@ task: ner
 model:
   decoder: span
   nested: false
+  white_space_in_entities: " "
   outer_types: [ADDRESS, ORG, PRODUCT]
   embedding_dropout: 0.15
   word_vector_dropout: 0.15
