@@ -167,3 +167,10 @@ def test_a_brat_folder(save, tmp_path):
     save("\nT1\tBODY 0 1\t右\n", "2.ann")
     with pytest.raises(InputError, match=r"2\.ann:2: .*not the stated '右'"):
         read_corpus(tmp_path)
+
+
+def test_an_entity_that_states_no_characters_is_counted_and_left_out(save):
+    spans = [{"start_idx": 0, "end_idx": end, "type": "dis", "entity": word} for end, word in [(1, "哮喘"), (-1, "")]]
+    corpus = read_corpus(save(json.dumps([{"text": "哮喘发作", "entities": spans[:1] * 3 + spans[1:]}])))
+    assert corpus.records[0]["entities"] == [{"start": 0, "end": 2, "label": "dis"}]
+    assert {problem.kind: problem.count for problem in corpus.problems}["empty_entities"] == 1

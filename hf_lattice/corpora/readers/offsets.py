@@ -112,6 +112,9 @@ def _place(document: Document, span: Span, reading: Reading) -> tuple[int, int]:
 def _record(document: Document, reading: Reading) -> Record:
     found: dict[tuple[int, int, str], None] = {}
     for span in document.spans:
+        if span.stated == "" and span.end <= span.start:  # CMeEE has two.
+            reading.note("empty_entities", "entities with no characters and no stated text, left out", span.line)
+            continue
         place = _place(document, span, reading)
         for label in span.label if isinstance(span.label, list) and span.label else [span.label]:
             if isinstance(label, bool) or not isinstance(label, str | int) or not str(label).strip():
