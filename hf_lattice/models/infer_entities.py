@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
+from itertools import groupby, islice, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from .infer_constraints import SEPARATORS, Reading, read
 from .infer_spans import MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
 from .infer_tags import entity_types_of
 from .infer_windows import Span, Splicer, windows
+from .infer_words import mentions
 from .text_added_words import AddedWords, LabelledSpan, without_overlaps
 from .text_encoder import TextEncoder
 from .text_patterns import Patterns
@@ -21,6 +21,7 @@ from .text_patterns import Patterns
 Record = dict[str, Any]
 
 _MAX_BIAS = 1e6
+_TEXTS_IN_A_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,6 @@ class Tagged(NamedTuple):
 
 class _Window(NamedTuple):
     tagged: Tagged
-    added: AddedWords
     start: int
     text: str
     last: bool
@@ -184,23 +184,53 @@ def decode_texts(
         decode: Gives what `CGNModel.decode` does.
         patterns: Finds spans that are fixed, like those of labelled words.
     """
+    batching = partial(map_batched, max_tokens=max_tokens, max_batch_size=max_batch_size, map_batches=map_batches)
+
+    def with_words(group: Iterator[str], added: AddedWords) -> Iterator[tuple[str, list[LabelledSpan]]]:
+        """A text that holds a labelled word is first read without it, to see whether it cuts through a name."""
+        while block := list(islice(group, _TEXTS_IN_A_BLOCK)):
+            words = [[span for span in added.entities(text) if settings.wants(span[2])] for text in block]
+            free = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
+            readings = _decode(free, encoder, added, replace(settings, labels=None), decode, batching)
+            for text, own, tagged in zip(block, words, readings, strict=True):
+                yield text, mentions(text, own, tagged.entities(), encoder.lexicon)
+
+    def with_patterns(text: str, words: list[LabelledSpan]) -> tuple[str, list[LabelledSpan]]:
+        matches = [span for span in patterns(text) if settings.wants(span[2])] if patterns else []
+        return text, without_overlaps(words + matches)
+
+    for added, group in groupby(map(_checked, texts), lambda _: encoder.snapshot()):
+        items = with_words(group, added) if added.labels else ((text, []) for text in group)
+        yield from _decode(starmap(with_patterns, items), encoder, added, settings, decode, batching)
+
+
+def _checked(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"a text must be a str, not {type(text).__name__}")
+    return text
+
+
+def _decode(
+    items: Iterable[tuple[str, list[LabelledSpan]]],
+    encoder: TextEncoder,
+    added: AddedWords,
+    settings: TaggingSettings,
+    decode: RunBatch,
+    batching: Callable[..., Iterator[tuple[_Window, Any]]],
+) -> Iterator[Tagged]:
+    """`items` are texts, each with its fixed spans."""
     punctuate, has_spans = encoder.knows(SEPARATORS), settings.decoder == "span"
 
     def split() -> Iterator[_Window]:
-        for text in texts:
-            if not isinstance(text, str):
-                raise TypeError(f"a text must be a str, not {type(text).__name__}")
-            added = encoder.snapshot()
-            fixed = added.entities(text) + (patterns(text) if patterns else [])
-            fixed = without_overlaps(span for span in fixed if settings.wants(span[2])) if fixed else fixed
+        for text, fixed in items:
             reading = read(text, fixed, settings.entity_types, settings.white_space_in_entities, punctuate)
             tagged = Tagged(text, fixed, reading, SpanSplicer() if has_spans else Splicer(), settings)
             for start, end in windows(reading.text, settings.window_size, settings.window_overlap):
-                yield _Window(tagged, added, start, reading.text[start:end], end == len(reading.text))
+                yield _Window(tagged, start, reading.text[start:end], end == len(reading.text))
             if not reading.text:
-                yield _Window(tagged, added, 0, "", True)
+                yield _Window(tagged, 0, "", True)
 
-    def run(batch: list[_Window], added: AddedWords) -> Sequence[Any]:
+    def run(batch: list[_Window]) -> Sequence[Any]:
         if not batch[0].text:  # The longest comes first.
             return [[] if has_spans else np.zeros((3, 0))] * len(batch)
         inputs = encoder.encode_rows([(window.text,) for window in batch], added)
@@ -209,18 +239,16 @@ def decode_texts(
             spans, probabilities = decode(inputs)
             return spans_by_row(spans, probabilities, len(batch), MIN_SCORE)
         inputs["forced_tags"] = np.zeros_like(inputs["input_ids"])
-        for line, (tagged, _, start, text, _) in enumerate(batch):
+        for line, (tagged, start, text, _) in enumerate(batch):
             if (own := tagged.reading.forced_in(start, start + len(text))) is not None:
                 inputs["forced_tags"][line, 1 : 1 + len(text)] = own
         decoded = np.stack(decode(inputs)[:3], axis=1, dtype=np.float32)
         return [decoded[line, :, 1 : 1 + len(window.text)] for line, window in enumerate(batch)]
 
-    for added, group in groupby(split(), attrgetter("added")):
-        own_run = partial(run, added=added)
-        for window, decoded in map_batched(own_run, group, _tokens, max_tokens, max_batch_size, map_batches):
-            window.tagged.splicer.add(window.start, window.start + len(window.text), decoded)
-            if window.last:
-                yield window.tagged
+    for window, decoded in batching(run, split(), _tokens):
+        window.tagged.splicer.add(window.start, window.start + len(window.text), decoded)
+        if window.last:
+            yield window.tagged
 
 
 def _tokens(window: _Window) -> int:
