@@ -15,6 +15,7 @@ from hf_lattice.export.operators import pick, positions, reshape
 from hf_lattice.models.cgn_attention import _NEGATIVE_SLOPE, GraphAttention
 
 _FAR = 1e8
+_TOKENS_IN_A_BLOCK = 16
 
 
 class Band(NamedTuple):
@@ -24,20 +25,23 @@ class Band(NamedTuple):
     penalties: torch.Tensor  # [graphs, 1, blocks, reach, 3 * reach]
 
 
-def read_band(is_char: torch.Tensor, lattice_lengths: torch.Tensor, graphs: Sequence[str]) -> Band:
-    """Every token is a node, but one outside the text has only its loop. No word may be one character long."""
-    slots = functional.pad(lattice_lengths, (1, 0), value=1).flatten(0, 1)
-    starts, ranks = slots.nonzero().T
-    lengths, tokens = pick(slots.reshape(-1), starts * slots.shape[1] + ranks), positions(ranks == 0)
-    ends, count, numbers = starts + lengths, starts.shape[0], torch.arange(starts.shape[0])
-    reach = (pick(functional.pad(tokens, (0, 2)), ends + 1) - numbers).max().clamp(min=2)
+def read_band(
+    attention_mask: torch.Tensor, is_char: torch.Tensor, lattice_lengths: torch.Tensor, graphs: Sequence[str]
+) -> Band:
+    """[CLS] and [SEP] are nodes with only their loops. No word may be one character long."""
+    slots = torch.cat([attention_mask[:, :, None], lattice_lengths], dim=2)
+    filled, width = positions(slots.reshape(-1)), slots.shape[2]
+    starts = torch.div(filled, width, rounding_mode="trunc")
+    ends, is_word, count = starts + pick(slots.reshape(-1), filled), filled.fmod(width).clamp(max=1), filled.shape[0]
+    sizes = slots.clamp(max=1).sum(2).reshape(-1)
+    through = sizes.cumsum(0)
+    reach = (pick(through, ends.clamp(max=sizes.shape[0] - 1)) - torch.arange(count)).max()
 
     # The list ends with a block or more of nodes outside the text, which is also the block before the first.
     blocks = torch.arange(torch.div(count, reach, rounding_mode="trunc") + 2)
     listed = (blocks[:, None] * reach + torch.arange(reach)).clamp(max=count - 1)
     windows = (blocks[:, None] + torch.tensor([-1, 0, 1])).fmod(blocks.shape[0])
-    is_word = ranks.clamp(max=1)
-    order = (starts + is_word * (numbers + (slots.shape[0] - 1) - 2 * starts))[listed]
+    order = torch.where(is_word.bool(), is_word.cumsum(0) + (sizes.shape[0] - 1), starts)[listed]
     far = pick(~is_char.reshape(-1), starts) * _FAR
     facts = torch.stack([starts.float() + far, ends.float(), is_word.float()]).index_select(1, listed.reshape(-1))
     facts = facts.reshape(3, -1, reach)
@@ -54,7 +58,26 @@ def read_band(is_char: torch.Tensor, lattice_lengths: torch.Tensor, graphs: Sequ
     }
     not_loop = torch.arange(reach, 2 * reach)[:, None] != torch.arange(3 * reach)
     penalties = torch.cat([distances[name][None, None] for name in graphs]) * (not_loop * -_FAR)
-    return Band(order, tokens, windows, penalties)
+    return Band(order, through - sizes, windows, penalties)
+
+
+def sum_messages(messages: torch.Tensor, starts: torch.Tensor, lengths: torch.Tensor, tokens: int) -> torch.Tensor:
+    """`[tokens, size]`: what each token gets from the words that hold it, over the square root of their number.
+
+    `messages` is `[words + 1, 3 * size]`: to a word's first token, to those between, and to its last. The words are in
+    order, so a block of tokens reads a window of them. One more word, which is far away, fills the last windows.
+    """
+    places, lasts = torch.arange(0, tokens, _TOKENS_IN_A_BLOCK)[:, None], starts + lengths - 1
+    starts, lasts = (functional.pad(field.float(), (0, 1), value=_FAR) for field in (starts, lasts))
+    places = places.float()
+    until, since = (starts < places + _TOKENS_IN_A_BLOCK).sum(1), (lasts >= places).float().argmax(1)
+    windows = (since[:, None] + torch.arange((until - since).max().clamp(min=1))).clamp(max=starts.shape[0] - 1)
+    first, last = (field[windows[:, None]] for field in (starts, lasts))
+    own = (places + torch.arange(float(_TOKENS_IN_A_BLOCK)))[:, :, None]
+    shares = torch.stack([own == first, (own > first) & (own < last), own == last], dim=3)
+    shares = reshape(shares.float(), 0, 0, -1)
+    read = reshape(functional.embedding(windows, messages), 0, -1, int(messages.shape[1]) // 3)
+    return (shares * shares.sum(2, keepdim=True).clamp(min=1).rsqrt() @ read).flatten(0, 1)[:tokens]
 
 
 class BandAttention(nn.Module):

@@ -8,7 +8,7 @@ from typing import Any, cast
 import torch
 from torch import nn
 
-from hf_lattice.export.cgn_bands import BandAttention, read_band
+from hf_lattice.export.cgn_bands import Band, BandAttention, read_band, sum_messages
 from hf_lattice.export.operators import pick, positions, reshape
 from hf_lattice.models.layers_bilstm import BiLSTM
 from hf_lattice.models.layers_common import Words
@@ -40,17 +40,18 @@ class BiLstmStates(nn.Module):
         starts = torch.div(slots, lattice_lengths.shape[2], rounding_mode="trunc")
         ids, lengths = (pick(field.reshape(-1), slots) for field in (lattice_ids, lattice_lengths))
         steps = torch.arange(lattice_lengths.max().clamp(min=1))
-        owners, offsets = (steps < lengths[:, None]).nonzero().T
-        words = Words(ids, starts, lengths, owners, pick(starts, owners) + offsets)
+        words = Words(ids, starts, lengths, slots[:0], slots[:0])
 
         embedded = model.embeddings(input_ids)
         vectors = self._embed_words(embedded.reshape(-1, config.embedding_size), words, steps)
         if model.word_input is not None:
-            embedded = embedded + self._word_input(embedded, words, offsets, vectors).view_as(embedded)
+            messages = model.word_input(nn.functional.pad(vectors, (0, 0, 0, 1)))
+            embedded = embedded + sum_messages(messages, starts, lengths, input_ids.numel()).view_as(embedded)
         weights = self.input_weights, self.state_weights, self.biases
         encoded = _Lstm.apply(embedded.transpose(0, 1), *weights, attention_mask.sum(1).int(), config.hidden_size // 2)
         chars = encoded.permute(2, 0, 1, 3).reshape(-1, config.hidden_size)
-        return Encoded(chars, self._attend(chars, vectors, is_char, lattice_lengths), vectors, words)
+        band = read_band(attention_mask, is_char, lattice_lengths, config.graphs)
+        return Encoded(chars, self._attend(chars, vectors, band), vectors, words)
 
     def _embed_words(self, embedded: torch.Tensor, words: Words, steps: torch.Tensor) -> torch.Tensor:
         table = cast(WordEmbeddings, self.model.words)
@@ -62,24 +63,9 @@ class BiLstmStates(nn.Module):
         composed = self.model.compose(features.reshape(-1, self.model.compose.in_features))
         return vectors.index_copy(0, chosen, vectors.index_select(0, chosen) + composed)
 
-    def _word_input(
-        self, embedded: torch.Tensor, words: Words, offsets: torch.Tensor, vectors: torch.Tensor
-    ) -> torch.Tensor:
-        size, members = self.model.config.embedding_size, words.members
-        roles = offsets.clamp(max=1) + (offsets + 1 == pick(words.lengths, words.owners)).long()
-        messages = cast(nn.Linear, self.model.word_input)(vectors).reshape(-1, size)
-        messages = messages.index_select(0, words.owners * 3 + roles)
-        empty = torch.zeros_like(embedded).reshape(-1, size)
-        counts = torch.zeros(empty.shape[0]).scatter_add(0, members, torch.ones(members.shape[0]))
-        return empty.scatter_add(
-            0, members[:, None].expand_as(messages), messages / pick(counts, members).sqrt()[:, None]
-        )
-
-    def _attend(
-        self, chars: torch.Tensor, words: torch.Tensor, is_char: torch.Tensor, lattice_lengths: torch.Tensor
-    ) -> torch.Tensor:
-        config, graphs = self.model.config, len(self.model.config.graphs)
-        band, size = read_band(is_char, lattice_lengths, config.graphs), config.gat_output_size
+    def _attend(self, chars: torch.Tensor, words: torch.Tensor, band: Band) -> torch.Tensor:
+        config = self.model.config
+        graphs, size = len(config.graphs), config.gat_output_size
         values = nn.functional.embedding(band.order, torch.cat([chars, words]) @ self.first_weight)
         values = reshape(values, 0, 0, graphs, config.gat_heads, -1).permute(2, 3, 0, 1, 4)
         joined = reshape(self.first(values, band), 0, 0, -1, config.gat_head_size).transpose(1, 2)

@@ -82,12 +82,6 @@ def _view_as(g: Any, tensor: Any, other: Any) -> Any:
     return g.op("Reshape", tensor, g.op("Shape", other), allowzero_i=1)
 
 
-@parse_args("v", "i", "v", "v")
-def _scatter_add(g: Any, target: Any, dim: int, index: Any, rows: Any) -> Any:
-    """The exporter's own first cuts the rows to the index's shape, which ours have."""
-    return g.op("ScatterElements", target, index, rows, axis_i=dim, reduction_s="add")
-
-
 class _Reshape(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, tensor: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
@@ -118,7 +112,6 @@ def translations() -> Iterator[None]:
     table: dict[str, Any] = {
         "aten::index_add": _index_add,
         "aten::index_copy": _index_copy,
-        "aten::scatter_add": _scatter_add,
         "aten::scatter_reduce": _scatter_reduce,
         "aten::view_as": _view_as,
     }

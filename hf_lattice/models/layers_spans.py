@@ -69,16 +69,14 @@ class SpanHead(nn.Module):
         """The spans of little doubt, by their first token. The bias changes which those are, but no probability."""
         limit = MAX_DOUBT + torch.as_tensor(entity_bias).clamp(0, MAX_EXTRA_DOUBT)
         _, starting, opening, closing = self._doubts(inputs)
-        tokens = closing.shape[1]
-        (first,) = (starting.flatten() < limit).nonzero(as_tuple=True)
-        rows = first // tokens
-        offsets = rows * tokens
-        backward = torch.arange(tokens, device=first.device) < (first - offsets)[:, None]
-        doubts = closing.index_select(0, rows) + opening.flatten().index_select(0, first)[:, None]
-        doubts = doubts.masked_fill(backward, _NEVER)
+        rows, starts = (starting < limit).nonzero().unbind(1)
+        offsets = rows * closing.shape[1]
+        doubts = closing.index_select(0, rows) + opening.reshape(-1).gather(0, offsets + starts)[:, None]
+        doubts = doubts.masked_fill(torch.arange(closing.shape[1], device=rows.device) < starts[:, None], _NEVER)
         doubts, ends = functional.pad(doubts, (0, _ENDS_PER_START), value=_NEVER).topk(_ENDS_PER_START, largest=False)
-        starts, ranks = (doubts < limit).nonzero(as_tuple=True)
-        first, last = first[starts], ends[starts, ranks] + offsets[starts]
+        kept = (doubts < limit).reshape(-1).nonzero().reshape(-1)
+        first = (offsets + starts).gather(0, torch.div(kept, _ENDS_PER_START, rounding_mode="trunc"))
+        last = (offsets[:, None] + ends).reshape(-1).gather(0, kept)
         probabilities = self._logits(inputs, first, last).softmax(1)[:, 1:]
         return ScoredSpans(first, last, probabilities / (1 - self.smoothing))
 
@@ -118,8 +116,8 @@ class SpanHead(nn.Module):
 
     def _logits(self, inputs: SpanInputs, first: torch.Tensor, last: torch.Tensor) -> torch.Tensor:
         """`[spans, 1 + types]`, with "none" first."""
-        states, lengths = inputs.states.flatten(0, 1), last - first + 1
-        totals = _precise(self.inner(inputs.states)).cumsum(1).flatten(0, 1)
+        states, lengths = inputs.states.reshape(-1, self.first.in_features), last - first + 1
+        totals = _precise(self.inner(inputs.states)).cumsum(1).reshape(-1, self.inner.out_features)
         before = (first - 1).clamp(min=0)  # A row opens with [CLS].
         mean = (totals.index_select(0, last) - totals.index_select(0, before)) / lengths[:, None]
         vectors = self._project(self.first, states, first) + self._project(self.last, states, last)

@@ -352,8 +352,8 @@ class CGNForTokenClassification(CGNModel):
 
 def by_row(spans: ScoredSpans, tokens: int) -> tuple[torch.Tensor, torch.Tensor]:
     """`[spans, 3]`, each one's row and its start and end in tokens, and the `[spans, types]` probabilities."""
-    rows = spans.first // tokens
-    return torch.stack([rows, spans.first - rows * tokens, spans.last + 1 - rows * tokens], 1), spans.probabilities
+    rows = torch.div(spans.first, tokens, rounding_mode="trunc")
+    return torch.stack([rows, spans.first.fmod(tokens), spans.last.fmod(tokens) + 1], 1), spans.probabilities
 
 
 def _biased(emissions: torch.Tensor, entity_bias: torch.Tensor | float) -> torch.Tensor:
