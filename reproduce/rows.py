@@ -40,6 +40,7 @@ MSRA_JOINED = Corpus("MSRA, joined test", "ner", {"train": "msra/msra_train_bio"
 RESUME = Corpus("Resume", "ner", _splits("resume/{}.char.bmes"))
 ONTONOTES = Corpus("OntoNotes 4", "ner", _splits("ontonotes/{}.char.bmes"))
 CLUENER = Corpus("CLUENER", "ner", {"train": "cluener/train.json", "test": "cluener/dev.json"})
+CMEEE = Corpus("CMeEE", "ner", {"train": "cmeee/train.json.gz", "test": "formats/cmeee_dev.json"})
 UNER = Corpus("UNER", "ner", _splits("uner_zh_gsdsimp/zh_gsdsimp-ud-{}.iob2"))
 UNER_TRADITIONAL = Corpus("UNER, traditional", "ner", _splits("uner_zh_gsd/zh_gsd-ud-{}.iob2"))
 LCQMC = Corpus("LCQMC", "match", _splits("lcqmc/{}.tsv"))
@@ -102,6 +103,7 @@ _TAUGHT_PAIRS = (
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
 _SCRATCH = ("--from", "none")
+_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf", "tune_threshold=false"))
 
 
 def _without(letters: str, paper: float) -> Row:
@@ -149,15 +151,18 @@ def _input(name: str, title: str, *settings: str) -> Row:
 TABLES = {
     "entities": [
         Row("weibo-scratch", "CGN, not pretrained", WEIBO, "weibo-scratch", paper=63.09),
-        Row("weibo", "CGN from the base", WEIBO, "weibo", paper=63.09),
-        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo", _TAUGHT),
+        Row("weibo", "From the base, spans", WEIBO, "weibo", paper=63.09),
+        Row("weibo-crf", "From the base, CRF", WEIBO, "weibo-crf", paper=63.09),
+        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo-crf", _TAUGHT),
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
-        Row("msra", "CGN from the base", MSRA, "msra", seeds=_ONE, paper=93.47),
+        Row("msra", "From the base, CRF", MSRA, "msra", seeds=_ONE, paper=93.47),
         Row("resume-scratch", "CGN, not pretrained", RESUME, "resume-scratch"),
-        Row("resume", "CGN from the base", RESUME, "resume"),
+        Row("resume", "From the base, spans", RESUME, "resume"),
+        Row("resume-crf", "From the base, CRF", RESUME, "resume-crf"),
         Row("resume-bert", "CGN on BERT", RESUME, "resume-bert", seeds=_ONE),
+        Row("cmeee", "From the base, spans, nested", CMEEE, "cmeee", seeds=_ONE),
         Row("ontonotes", "CGN, not pretrained", ONTONOTES, "ontonotes", (), _ONE, 74.79, unrun="it needs a licence"),
     ],
     "pairs": [
@@ -197,15 +202,16 @@ TABLES = {
     ],
     "defaults": [
         Row("uner-scratch", "`--from none`", UNER, flags=_SCRATCH),
-        Row("uner", "The base", UNER),
+        Row("uner", "The base, with a CRF", UNER, flags=_CRF),
         Row("cluener-scratch", "`--from none`", CLUENER, flags=_SCRATCH),
-        Row("cluener", "The base", CLUENER),
+        Row("cluener", "The base, with a CRF", CLUENER, flags=_CRF),
     ],
     "steps": [
         _few_sentences("scratch", "Random weights and jieba's dictionary", *_SCRATCH),
         _few_sentences("lexicon", "The base's lexicon and vectors", *_SCRATCH, "--lexicon", "{runs}/base.lexicon"),
-        _few_sentences("base", "The base: the default"),
-        _few_sentences("adapted", "The base, adapted to the corpus's text", "--from", "{runs}/cluener-base"),
+        _few_sentences("crf", "The base, with a CRF", *_CRF),
+        _few_sentences("adapted", "The same, adapted to the corpus's text", "--from", "{runs}/cluener-base", *_CRF),
+        _few_sentences("base", "The base, with spans: the default"),
     ],
 }
 ROWS = {row.name: row for table in TABLES.values() for row in table}

@@ -80,13 +80,19 @@ def add_tagger_arguments(parser: argparse.ArgumentParser) -> None:
         "date,time,money,percent,phone,id,email,url,card,account,plate,passport, or all; may be repeated",
     )
     add("--entity-bias", type=float, default=0.0, metavar="X", help="above 0 finds more entities, below 0 fewer (0)")
+    add("--labels", action="append", metavar="A,B", help="find only these labels, also inside entities of others")
+    shape = parser.add_mutually_exclusive_group().add_argument
+    shape("--nested", action="store_true", help="also give the entities inside others")
+    shape("--flat", action="store_true", help="give only the outermost; the default is the model's own")
 
 
 def tagger_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags of `add_tagger_arguments` that were given, as keywords for `Tagger`. This reads --patterns."""
     from hf_lattice.lexicon.pattern_files import load_patterns
 
-    options = {"entity_bias": args.entity_bias} if args.entity_bias else {}
+    options: dict[str, Any] = {"entity_bias": args.entity_bias} if args.entity_bias else {}
+    options |= {"labels": ",".join(args.labels)} if args.labels else {}
+    options |= {"nested": not args.flat} if args.nested or args.flat else {}
     return options | ({"patterns": load_patterns(args.patterns, encoding=args.encoding)} if args.patterns else {})
 
 

@@ -71,6 +71,11 @@ class Tagger(Predictor):
         """The entity labels that the model was trained to find."""
         return list(self._settings.entity_types)
 
+    @property
+    def nested(self) -> bool:
+        """Whether it gives the entities inside others."""
+        return self._settings.nested
+
     @overload
     def __call__(self, texts: str, **options: Any) -> list[Record]: ...  # type: ignore[overload-overlap]
     @overload

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "graphs", "window_size", "window_overlap", "white_space_in_entities")
 _DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias")
+_SPAN_BIAS = 0.75  # Where tuning starts: a probability of about a third.
 _BIAS_STEPS = (-0.5, 0.5, -1.0, 1.0, 2.0)
 _BIAS_PRICE = 3.0  # In entities of dev, for a step of 1.
 _RARE = 0.005  # Nesting that so few entities show is taken for a slip.
@@ -61,9 +62,11 @@ class Ner(Task["CGNConfig"]):
         settings = {**inherited, "id2label": dict(enumerate(labels if are_tags else bio_labels(labels))), **given}
         outer = {*inherited.get("outer_types", ()), *given.get("outer_types", ())}
         settings["outer_types"] = [name for name in entity_types_of(settings["id2label"]) if name in outer]
-        if settings.get("decoder", "crf") == "crf":
-            return settings | {"nested": False, "outer_types": []}
-        return settings
+        if settings.setdefault("decoder", "span" if settings.get("nested") else "crf") == "span":
+            return {"entity_bias": _SPAN_BIAS} | settings
+        if settings.get("nested"):
+            logger.warning("A CRF cannot nest entities, so it learns the longest; --set decoder=span learns them all")
+        return settings | {"nested": False, "outer_types": []}
 
     def corpus_settings(self, records: Records) -> dict[str, Any]:
         mentions = (record["text"][own["start"] : own["end"]] for record in records for own in record["entities"])

@@ -2,6 +2,7 @@
 task: ner
 description: The recipe is made for MSRA NER, from the SIGHAN 2006 bakeoff (Levow, 2006), which states no terms.
 model:
+  decoder: crf
   embedding_dropout: 0.2
   word_vector_dropout: 0.1
   hidden_dropout: 0.2

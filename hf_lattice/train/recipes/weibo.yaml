@@ -4,6 +4,3 @@ description: >-
   under CC BY-SA 3.0 and its text under Weibo's terms.
 training:
   num_train_epochs: 15
-  adversarial: 0.08
-  learning_rate: 5.0e-3
-  encoder_learning_rate: 1.0e-3

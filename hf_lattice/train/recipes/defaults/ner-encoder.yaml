@@ -13,3 +13,4 @@ training:
   warmup_steps: 0.1
   weight_decay: 0.01
   patience: 3
+  tune_threshold: true

@@ -13,3 +13,4 @@ training:
   max_grad_norm: 5.0
   average_weights: true
   patience: 10
+  tune_threshold: true
