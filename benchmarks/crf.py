@@ -44,16 +44,16 @@ def many_types(device: str, rounds: int) -> None:
     ids = torch.randint(4, 1000, (16, 52), device=device)
     lengths = torch.tensor([2, 0] * 25 + [0, 0], device=device)[None, :, None].expand(16, -1, -1)
     fields = (ids, torch.ones_like(ids), torch.zeros_like(ids), ids[:, :, None], lengths)
-    taggers = []
-    for types, spread in ((20, 0.0), (200, 0.0), (200, 3.0)):
+    sizes, taggers = {"vocab_size": 1000, "num_words": 1000, "num_word_vectors": 1000, "word_vector_size": 128}, []
+    for types, spread in ((20, 0.0), (200, 0.0), (200, 3.0), (3, None), (300, None)):
         labels = dict(enumerate(bio_labels(map(str, range(types)))))
-        config = CGNConfig(
-            id2label=labels, vocab_size=1000, num_words=1000, num_word_vectors=1000, word_vector_size=128
-        )
+        config = CGNConfig(id2label=labels, decoder="span" if spread is None else "crf", **sizes)
         taggers.append(CGNModel(config).eval().to(device))
-        taggers[-1].crf.transitions.normal_(std=spread)
-    few, best, worst = race(rounds, *(partial(tagger.decode, *fields) for tagger in taggers))
-    print(f"  200 types take from {best / few:.1f} to {worst / few:.1f} times as long to tag as 20")
+        if spread is not None:
+            taggers[-1].crf.transitions.normal_(std=spread)
+    few, best, worst, three, hundreds = race(rounds, *(partial(tagger.decode, *fields) for tagger in taggers))
+    print(f"  With the CRF, 200 types take from {best / few:.1f} to {worst / few:.1f} times as long to tag as 20")
+    print(f"  With spans, 300 types take {hundreds / three:.2f} times as long as 3")
 
 
 def run(args: argparse.Namespace) -> None:

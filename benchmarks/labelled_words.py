@@ -28,7 +28,7 @@ def measure(file: Path, model: str) -> None:
             seen[is_real] += 1
             found[is_real] += span in given
     print(
-        f"{file.parent.name}: {found[True]:,} of {seen[True]:,} real mentions are found ({found[True] / seen[True]:.1%}); "
+        f"{file.parent.name}: {found[True]:,} of {seen[True]:,} real mentions are found; "
         f"{seen[False] - found[False]:,} of {seen[False]:,} other occurrences are passed over"
     )
 

@@ -83,6 +83,9 @@ def compare(args: argparse.Namespace, model: str) -> None:
             sum(map(len, map("".join, sample))),
         ),
     }
+    other = Tagger(args.against, threads=1) if args.against else None
+    if other:
+        rivals[args.against] = (partial(other, texts), size)
     if importlib.util.find_spec(SPACY):
         nlp = importlib.import_module(SPACY).load(enable=["ner"])
         rivals[f"{SPACY}, entities only"] = (lambda: [doc.ents for doc in nlp.pipe(texts)], size)
@@ -92,13 +95,16 @@ def compare(args: argparse.Namespace, model: str) -> None:
     rates = [characters / seconds for (_, characters), seconds in zip(rivals.values(), times, strict=True)]
     print(f"Weibo dev, {size:,} characters, one thread\n  ours: {rates[0]:,.0f} characters/s")
     for name, rate in list(zip(rivals, rates, strict=True))[1:]:
-        print(f"  {name}: {rate:,.0f} characters/s; ours is {rates[0] / rate:.1f} times faster")
+        print(f"  {name}: {rate:,.0f} characters/s; ours is {rates[0] / rate:.2f} times faster")
 
     sentences = [text[:50] for text in texts if len(text) >= 50][:12]
     singles = [encode([text]) for text in sentences]
     own, theirs = race(args.rounds, each(ours, sentences), each(bert, singles), clock=timer)
     own, theirs = (1000 * seconds / len(sentences) for seconds in (own, theirs))
     print(f"One sentence of 50 characters: ours {own:.2f} ms, BERT {theirs:.1f} ms, {theirs / own:.1f} times faster")
+    if other:
+        own, theirs = race(5 * args.rounds, each(ours, sentences), each(other, sentences), clock=timer)
+        print(f"  and {theirs / own:.2f} times as fast as {args.against}")
 
     if not args.cpu_time:
         one, two = race(args.rounds, partial(ours, texts * 8), partial(Tagger(model, threads=2), texts * 8))
@@ -108,6 +114,7 @@ def compare(args: argparse.Namespace, model: str) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("model", nargs="?", default="starter", help="a CGN; a checkpoint is exported in int8")
+    parser.add_argument("--against", help="another export or bundled tagger, such as an earlier release's starter")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "hf_lattice" / "benchmarks")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; leaves out the two threads")
     torch.set_num_threads(1)

@@ -63,6 +63,9 @@ def run(args: argparse.Namespace) -> None:
             raise ValueError(f"--{next(iter(tagging)).replace('_', '-')} is for a model that finds entities")
         corpus = read_task_corpus(task, args.corpus, split=args.split, **corpus_options(args))
         (corpus,) = map_labels([corpus], parse_label_map(args.label_map))
+        if "labels" in tagging:  # The others are not looked for, so they are not missed.
+            present = {own["label"] for record in corpus.records for own in record["entities"]}
+            (corpus,) = map_labels([corpus], dict.fromkeys(present - set(tagging["labels"]), "O"))
         for problem in corpus.problems:
             logger.warning("%s: %s", args.corpus, problem)
         models = [(Tagger if task == "ner" else Matcher)(name, **options, **tagging) for name in names]

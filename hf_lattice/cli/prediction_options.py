@@ -91,7 +91,7 @@ def tagger_options(args: argparse.Namespace) -> dict[str, Any]:
     from hf_lattice.lexicon.pattern_files import load_patterns
 
     options: dict[str, Any] = {"entity_bias": args.entity_bias} if args.entity_bias else {}
-    options |= {"labels": ",".join(args.labels)} if args.labels else {}
+    options |= {"labels": [own.strip() for own in ",".join(args.labels).split(",")]} if args.labels else {}
     options |= {"nested": not args.flat} if args.nested or args.flat else {}
     return options | ({"patterns": load_patterns(args.patterns, encoding=args.encoding)} if args.patterns else {})
 

@@ -83,7 +83,7 @@ def evaluate(models: Sequence[Tagger | Matcher], records: Records) -> list[Evalu
     """Scores each model against the same labels, so nested entities count for all if one of them gives any."""
     if len(records) < _FEW:
         logger.warning("With fewer than %d texts, a score may lie well outside its interval", _FEW)
-    nested = any(model.config.get("nested") for model in models)
+    nested = any(isinstance(model, Tagger) and model.nested for model in models)
     return [_evaluate(model, records, nested) for model in models]
 
 

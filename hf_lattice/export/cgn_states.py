@@ -65,7 +65,7 @@ class BiLstmStates(nn.Module):
 
     def _attend(self, chars: torch.Tensor, words: torch.Tensor, band: Band) -> torch.Tensor:
         config = self.model.config
-        graphs, size = len(config.graphs), config.gat_output_size
+        graphs, size = len(config.graphs), self.last.size
         values = nn.functional.embedding(band.order, torch.cat([chars, words]) @ self.first_weight)
         values = reshape(values, 0, 0, graphs, config.gat_heads, -1).permute(2, 3, 0, 1, 4)
         joined = reshape(self.first(values, band), 0, 0, -1, config.gat_head_size).transpose(1, 2)

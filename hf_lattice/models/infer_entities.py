@@ -21,6 +21,7 @@ from .text_patterns import Patterns
 Record = dict[str, Any]
 
 _MAX_BIAS = 1e6
+_MAX_SCORE = 0.9999  # Only a labelled word or a pattern has 1.
 _TEXTS_IN_A_BLOCK = 256
 
 
@@ -153,7 +154,7 @@ class Tagged(NamedTuple):
                 start, end = int(offsets[start]), int(offsets[end - 1]) + 1
             start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
             if start < end:
-                found.append((start, end, self.settings.entity_types[index], min(1.0, score)))
+                found.append((start, end, self.settings.entity_types[index], min(_MAX_SCORE, score)))
         return [
             {"start": start, "end": end, "label": label, "word": text[start:end], "score": score}
             for start, end, label, score in sorted(found, key=lambda span: (span[0], -span[1]))
@@ -188,6 +189,8 @@ def decode_texts(
 
     def with_words(group: Iterator[str], added: AddedWords) -> Iterator[tuple[str, list[LabelledSpan]]]:
         """A text that holds a labelled word is first read without it, to see whether it cuts through a name."""
+        if not added.labels:
+            yield from ((text, []) for text in group)
         while block := list(islice(group, _TEXTS_IN_A_BLOCK)):
             words = [[span for span in added.entities(text) if settings.wants(span[2])] for text in block]
             free = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
@@ -200,8 +203,7 @@ def decode_texts(
         return text, without_overlaps(words + matches)
 
     for added, group in groupby(map(_checked, texts), lambda _: encoder.snapshot()):
-        items = with_words(group, added) if added.labels else ((text, []) for text in group)
-        yield from _decode(starmap(with_patterns, items), encoder, added, settings, decode, batching)
+        yield from _decode(starmap(with_patterns, with_words(group, added)), encoder, added, settings, decode, batching)
 
 
 def _checked(text: str) -> str:

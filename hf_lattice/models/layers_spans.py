@@ -98,9 +98,9 @@ class SpanHead(nn.Module):
         logits = self._logits(inputs, *spans)
         log_probabilities = logits.log_softmax(1).view(batch, cells.shape[1], -1)
         probabilities = log_probabilities[:, :, 1:].exp() * used[:, :, None]
-        # This factor is 1. Through it, a caller's own loss on the probabilities trains the edges too.
+        # Doubt takes up to half of each probability, so that a caller's own loss on them trains the edges too.
         doubts = (opening.gather(1, first) + closing.gather(1, last))[:, :, None]
-        scored = ScoredSpans(*spans, (probabilities * (doubts.detach() - doubts).exp()).flatten(0, 1))
+        scored = ScoredSpans(*spans, (probabilities * (1 + (-doubts).exp()) / 2).flatten(0, 1))
         if gold is None:
             return None, scored
         span_losses = self._span_losses(log_probabilities, first, last, gold) * used

@@ -11,7 +11,7 @@ from hf_lattice.runtime.tagger import Tagger
 
 
 class LatticeRecognizer:
-    """Fills `doc.ents`. Entities that are there already are kept, and `span._.score` is the CRF's probability."""
+    """Fills `doc.ents`, which cannot nest. Entities that are there are kept. `span._.score` is the probability."""
 
     def __init__(self, tagger: Tagger) -> None:
         self.tagger = tagger
@@ -23,7 +23,7 @@ class LatticeRecognizer:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         kept, read = tee(docs)
-        for entities, doc in zip(self.tagger.stream(doc.text for doc in read), kept, strict=True):
+        for entities, doc in zip(self.tagger.stream((doc.text for doc in read), nested=False), kept, strict=True):
             entities = [own for own in entities if not any(_overlap(own, old) for old in doc.ents)]
             _split_tokens(doc, {entity[side] for entity in entities for side in ("start", "end")})
             spans = [cast(Span, doc.char_span(own["start"], own["end"], own["label"])) for own in entities]

@@ -113,7 +113,7 @@ class NerPreprocessor:
     """Turns `text` and `entities`, or `tokens` and `ner_tags`, into the tokenizer's fields and BIO `labels`.
 
     A long text becomes several rows, in overlapping windows. Characters in an `unknown` span, and the part of an
-    entity that a window cuts, are labelled -100, which the CRF sums over. An unknown character just after an entity
+    entity that a window cuts, are labelled -100, which teaches nothing. An unknown character just after an entity
     is -101: anything but a continuation. Of overlapping entities `labels` has the longest, and the characters that
     only the others have are -100. A column `labelled_types` lists the only types that a record labels.
 
@@ -166,8 +166,6 @@ class NerPreprocessor:
         for entity in outer:
             start, end, name = entity["start"], entity["end"], entity["label"]
             labels[start:end], labels[start] = self.label2id[f"I-{name}"], self.label2id[f"B-{name}"]
-            if end < len(text) and labels[end] == IGNORE:
-                labels[end] = NOT_INSIDE
             extents[:, start:end] = [[start], [end]]
         spans = list(windows(text, self.window_size, self.window_overlap))
         begin_of = {index: self.label2id[f"B-{name[2:]}"] for name, index in self.label2id.items() if name[:2] == "I-"}
@@ -183,6 +181,7 @@ class NerPreprocessor:
             starts, ends = extents[:, first:stop].clip(spans[0][0], spans[-1][1])
             # An entity no longer than the overlap is whole in another window. A longer one is learned in pieces.
             seen[(ends > starts) & ((starts < first) | (ends > stop)) & (ends - starts <= self.window_overlap)] = IGNORE
+            seen[1:][(seen[1:] == IGNORE) & (seen[:-1] >= 0) & (seen[:-1] != self.label2id["O"])] = NOT_INSIDE
             within = [(i - first + 1, j - first + 1, kind) for (i, j), kind in others.items() if first <= i < j <= stop]
             if self.nested and len(within) > len(seen):
                 raise ValueError(f"this text has more nested entities than characters: {text[:30]!r}")

@@ -13,6 +13,7 @@ _CELL, _GAP, _MARGIN = 36, 8, 3
 _CHARACTER_HEIGHT, _WORD_HEIGHT, _LABEL_LINE = 28, 20, 13
 _LANE, _LANE_WITH_EDGES = 24, 36
 _SHORTEST_ROW = 14
+_UNDERLINE = 5
 _BLANKS = {"\n": "↵", "\r": "↵", "\t": "→"}
 
 
@@ -41,6 +42,7 @@ class Box(NamedTuple):
 class Underline(NamedTuple):
     entity: Mapping[str, Any]
     x: int
+    y: int
     width: int
     label_x: int
     label_y: int
@@ -153,13 +155,17 @@ def _underlines(row: Row, entities: Sequence[Mapping[str, Any]]) -> list[Underli
         width = sum(8 if one.isascii() else 11 for one in entity["entity_group"])
         x = max(row.start * _CELL, min(entity["start"] * _CELL + _GAP // 2, row.end * _CELL - width))
         labels.append((x, x + width))
+    depths = _lanes(
+        [(entity["start"] * _CELL, entity["end"] * _CELL - _CELL // 2) for entity in inside]
+    )  # They may nest.
     return [
         Underline(
             entity,
             entity["start"] * _CELL + _GAP // 2,
+            _CHARACTER_HEIGHT + 5 + depth * _UNDERLINE,
             (entity["end"] - entity["start"]) * _CELL - _GAP,
             x,
-            _CHARACTER_HEIGHT + 7 + (lane + 1) * _LABEL_LINE,
+            _CHARACTER_HEIGHT + 7 + max(depths) * _UNDERLINE + (lane + 1) * _LABEL_LINE,
         )
-        for entity, (x, _), lane in zip(inside, labels, _lanes(labels), strict=True)
+        for entity, (x, _), lane, depth in zip(inside, labels, _lanes(labels), depths, strict=True)
     ]

@@ -7,6 +7,7 @@ from itertools import takewhile
 import torch
 from transformers.utils import ModelOutput
 
+from hf_lattice.corpora.spans import flatten
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_constraints import SEPARATORS, read
 from hf_lattice.models.infer_windows import windows
@@ -71,7 +72,8 @@ def view_cgn(pipe: LatticePipeline, text: str) -> Page:
         },
     }
     labels = dict.fromkeys([*config.entity_types, *(entity["entity_group"] for entity in entities)])
-    return render("cgn", text=text, entities=entities, labels=list(labels), config=config, strips=strips, data=data)
+    found = {"entities": entities, "outermost": flatten(entities)[0], "labels": list(labels)}
+    return render("cgn", text=text, config=config, strips=strips, data=data, **found)
 
 
 def _read_edges(output: ModelOutput, nodes: Sequence[Node], graphs: Sequence[str], weights: Weights) -> list[Edge]:

@@ -1,5 +1,6 @@
 """The span decoder: its loss and its pruning against plain loops, partial labels, nesting, and long texts."""
 
+import json
 import math
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from transformers import DataCollatorForTokenClassification
 
 from hf_lattice import NerPreprocessor, Tagger
+from hf_lattice.cli.main import main
 from hf_lattice.models import layers_spans
 from hf_lattice.models.infer_spans import SpanSplicer, choose
 from hf_lattice.models.infer_windows import Span, windows
@@ -202,3 +204,25 @@ def test_windows_give_every_entity_once_however_long(layout):
             start, end, [Span(max(i, start) - start + 1, min(j, end) - start + 1, *rest) for i, j, *rest in seen]
         )
     assert choose([span for span in splicer.finish() if span.score > 0.5], (), True) == entities
+
+
+def test_the_command_takes_labels_flat_and_nested(fitted, capsys):
+    found = []
+    for flags in ([], ["--flat"], ["--nested"], ["--flat", "--labels", "PER", "--labels", "LOC"]):
+        assert main(["tag", "--model", str(fitted[2]), *flags, TEXT]) == 0
+        found.append([entity["label"] for entity in json.loads(capsys.readouterr().out)["entities"]])
+    assert found == [["PER", "FAC", "LOC"], ["PER", "FAC"], ["PER", "FAC", "LOC"], ["PER", "LOC"]]
+
+
+def test_a_loss_on_the_logits_trains_the_decoder():
+    """As Trainer's label smoothing does. An entity goes on over the -100 after it, as in most of its scripts."""
+    model, tokenizer = tiny_spans(hidden_dropout=0, embedding_dropout=0, word_vector_dropout=0, character_dropout=0)
+    batch, optimizer = batch_of(model, tokenizer, *SENTENCES[:2]), torch.optim.Adam(model.parameters(), 0.02)
+    labels = batch.pop("labels")
+    first_only = labels.masked_fill((labels > 0) & (labels % 2 == 0), -100)
+    assert model(**batch, labels=first_only).loss == model(**batch, labels=labels).loss
+    for _ in range(100):
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(model.train()(**batch).logits.mT, labels, label_smoothing=0.01).backward()
+        optimizer.step()
+    assert model.eval()(**batch).logits.argmax(2)[labels >= 0].tolist() == labels[labels >= 0].tolist()

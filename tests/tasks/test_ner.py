@@ -1,7 +1,10 @@
+import pytest
+
 from hf_lattice import CGNConfig
+from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks.ner import TASK
 from hf_lattice.tasks.ner_augmentation import swap_mentions
-from tests.tiny import SENTENCES
+from tests.tiny import SENTENCES, sentence, tiny_cgn
 
 
 def test_mentions_are_swapped_within_their_label():
@@ -19,3 +22,22 @@ def test_a_teachers_unsure_entities_are_unknown_and_its_other_labels_are_dropped
     ]
     (record,) = TASK.teacher_labelled(config, config, [{"text": "张三李四北京"}], [found], 0.5)
     assert (record["entities"], record["unknown"]) == (found[:1], found[1:2])
+
+
+def test_a_corpus_that_nests_gets_the_span_decoder():
+    nested = [sentence("北京机场很大", ("北京机场", "FAC"), ("北京", "LOC")), *SENTENCES]
+    settings = [TASK.with_labels(TASK.labels_in(own), TASK.corpus_settings(own), {}) for own in (nested, SENTENCES)]
+    found = [(own["decoder"], own["nested"], own["outer_types"]) for own in settings]
+    assert found == [("span", True, ["FAC"]), ("crf", False, [])]
+
+
+@pytest.mark.parametrize("decoder", ["crf", "span"])
+def test_the_bias_is_chosen_on_dev_and_saved(decoder):
+    wanted_bias = {"crf": 0.0, "span": 5.0}[decoder]  # Where an untrained model finds some entities.
+    model, tokenizer = tiny_cgn(decoder=decoder, entity_bias=wanted_bias)
+    pipe, texts = make_pipeline(model, tokenizer, "cpu"), [{"text": own["text"]} for own in SENTENCES] * 9
+    wanted = TASK.predict(pipe, texts)
+    dev = [record | {"entities": entities} for record, entities in zip(texts, wanted, strict=True)]
+    model.config.entity_bias -= 2
+    assert (first := TASK.predict(pipe, dev)) != wanted
+    assert TASK.tune_threshold(pipe, dev, first) == wanted and model.config.entity_bias == wanted_bias

@@ -42,7 +42,7 @@ def test_windows_never_teach_a_cut_entity_that_they_could_see_whole(before, size
     ]
     assert all(
         label == 0
-        for (text,), labels in examples
+        for (text,), labels, *_ in examples
         for character, label in zip(text, labels, strict=True)
         if character != "北"
     )

@@ -101,7 +101,7 @@ def test_a_lexicon_is_added_to_the_base(place, base, bundled):
 
 
 def test_a_base_in_a_folder_gives_neither_its_head_nor_its_dropout(place, base, bundled):
-    model = still(place, "ner", "--from", bundled / "base")
+    model = still(place, "ner", "--from", bundled / "base", "--set", "decoder=crf")
     assert_kept(model.state_dict(), base, (*SHARED, "first_layer.", "last_layer."))
     assert not model.crf.transitions.any() and model.config.embedding_dropout > 0.01
 
@@ -162,7 +162,7 @@ def test_from_base_is_ready_for_a_stock_trainer(place, base):
     rows = corpus.map(preprocess, batched=True, remove_columns=corpus.column_names)
     args = TrainingArguments(place.folder / "out", max_steps=2, save_strategy="no", use_cpu=True)
     Trainer(model, args, DataCollatorForTokenClassification(tokenizer), rows).train()
-    assert model.crf.transitions.any()
+    assert model.spans.widths.weight.any()
 
 
 @pytest.mark.parametrize(("labels", "kind"), [(None, "binary"), ("graded", "regression"), (list("甲乙丙"), "classes")])

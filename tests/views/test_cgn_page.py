@@ -95,3 +95,12 @@ def test_a_model_without_graphs_says_so(visit):
 
 def test_a_text_without_words(visit, tagger):
     assert visit(show(tagger, "好")).weights() == {0: 1}
+
+
+def test_nested_entities_leave_the_text_whole(visit):
+    model, tokenizer = tiny_cgn(decoder="span", nested=True, entity_bias=9.0)
+    model.spans.edges.bias.data += 4
+    pipe = make_pipeline(model, tokenizer, "cpu")
+    page, outermost = visit(show(pipe, TEXT)), pipe(TEXT, nested=False)
+    assert len(page.each("#text mark")) == len(outermost) < len(page.each("mark")) == len(pipe(TEXT))
+    assert len(page.each(".underline")) == len(pipe(TEXT))
