@@ -10,8 +10,11 @@ from hf_lattice.evaluation.error_analysis import Span, describe, located, spans_
 from hf_lattice.tasks.match_labels import is_directional
 from hf_lattice.tasks.metrics import scorable
 
-_MIN_RIVAL = 0.25
-_MISS_WEIGHT = 0.3  # A model misses a rare entity far more often than a person invents one.
+MIN_SCORE = 0.002
+"""Spans that are less likely need not be given."""
+_DROPPED, _MOVED, _RETYPED, _INVENTED = 0.05, 0.1, 0.015, 0.0005
+_MIN_SUSPICION = 0.15
+_VOTE_WEIGHT = 0.25  # A word may rightly have two labels.
 _MIN_GRADE_ERROR = 0.25  # As a share of the grades' range.
 
 
@@ -27,55 +30,66 @@ class Doubt(NamedTuple):
 
 def find_suspects(corpus: Corpus, predictions: Sequence[Any]) -> list[dict[str, Any]]:
     """One result for each suspect label, the likeliest first. `predictions` are those of `cross_validate`."""
-    records, grouped = corpus.records, defaultdict[Hashable, list[Doubt]](list)
-    for doubt in (_entity_doubts if corpus.task == "ner" else _pair_doubts)(records, predictions):
+    grouped = defaultdict[Hashable, list[Doubt]](list)
+    for doubt in (_entity_doubts if corpus.task == "ner" else _pair_doubts)(corpus.records, predictions):
         grouped[doubt.record, doubt.label, doubt.suggestion[:2] if doubt.label is None else None].append(doubt)
     suspects = []
     for doubts in grouped.values():
-        index, *labels, _, _ = max(doubts, key=lambda doubt: doubt.score)
-        label, suggestion = (describe(records[index]["text"], own) if isinstance(own, tuple) else own for own in labels)
-        score, reasons = 1 - math.prod(1 - own.score for own in doubts), sorted({own.reason for own in doubts})
-        suspects.append(
-            located(corpus, index) | {"label": label, "suggestion": suggestion, "score": score, "reasons": reasons}
-        )
+        best = max(doubts, key=lambda doubt: doubt.score)
+        suspect = located(corpus, best.record)
+        for key, own in (("label", best.label), ("suggestion", best.suggestion)):
+            suspect[key] = describe(suspect["text"], own) if isinstance(own, tuple) else own
+        score = 1 - math.prod(1 - doubt.score for doubt in doubts)
+        suspects.append(suspect | {"score": score, "reasons": sorted({doubt.reason for doubt in doubts})})
     return sorted(suspects, key=lambda suspect: -suspect["score"])
 
 
 def _entity_doubts(records: Records, candidates: Sequence[Records]) -> Iterator[Doubt]:
     gold, copies = [spans_of(record["entities"]) for record in records], defaultdict(list)
     for index, record in enumerate(records):
-        copies[record["text"]].append(index)
         scores = {(own["start"], own["end"], own["label"]): own["score"] for own in scorable(record, candidates[index])}
-        yield from (Doubt(index, *own, "model") for own in _disagreements(gold[index], scores))
-    for indices in copies.values():
-        whole = [
-            index for index in indices if not (records[index].get("unknown") or records[index].get("labelled_types"))
-        ]
-        counts = Counter(span for index in whole for span in gold[index])
-        for index in whole if len(whole) > 1 else ():
-            shares = {span: (count - (span in gold[index])) / (len(whole) - 1) for span, count in counts.items()}
-            yield from (
-                Doubt(index, a, b, score / 2, "same text") for a, b, score in _disagreements(gold[index], shares)
-            )
+        for label, suggestion, score in _disagreements(gold[index], scores):
+            if score >= _MIN_SUSPICION:
+                yield Doubt(index, label, suggestion, score, "model")
+        if not (record.get("unknown") or record.get("labelled_types")):
+            copies[record["text"]].append(index)
+    for same in (indices for indices in copies.values() if len(indices) > 1):
+        counts = Counter(span for index in same for span in gold[index])
+        for index in same:  # The other copies stand in for a model.
+            shares = {span: (count - (span in gold[index])) / (len(same) - 1) for span, count in counts.items()}
+            for label, suggestion, score in _disagreements(gold[index], shares):
+                yield Doubt(index, label, suggestion, score / 2, "same text")
     for uses in _mentions(records, gold).values():
-        for (index, start, end), label, other, score in _outvoted(uses):
-            own, suggested = (None if name is None else (start, end, name) for name in (label, other))
-            yield Doubt(index, own, suggested, score, "same mention")
+        for (index, start, end), *names, score in _outvoted(uses):
+            label, suggestion = (None if name is None else (start, end, name) for name in names)
+            yield Doubt(index, label, suggestion, _VOTE_WEIGHT * score, "same mention")
 
 
 def _disagreements(gold: set[Span], scores: Mapping[Span, float]) -> Iterator[tuple[Span | None, Span | None, float]]:
-    """Each label that has a likelier rival or no support, and each likely span that displaces no doubted label."""
+    """Each label with a likelier rival, and each likely span with no label, with the probability that it is a slip."""
+
+    def chance(label: Span | None, own: float, rival: Span | None, score: float) -> float:
+        weight = _prior(label, rival) * score
+        return weight / (weight + own + MIN_SCORE)
+
     for span in sorted(gold):
-        own, rivals = scores.get(span, 0), {key: scores[key] for key in _touching(span, scores) if key not in gold}
-        rival = max(rivals, key=rivals.__getitem__, default=None)
-        if rival and rivals[rival] > max(own, _MIN_RIVAL):
-            yield span, rival, rivals[rival] * (1 - own)
-        elif (nothing := 1 - own - sum(rivals.values())) > 0.9:
-            yield span, None, _MISS_WEIGHT * nothing
+        own = scores.get(span, 0)
+        rivals: dict[Span | None, float] = {key: scores[key] for key in _touching(span, scores) if key not in gold}
+        rivals[None] = 1 - own - sum(rivals.values())
+        if chances := {key: chance(span, own, key, score) for key, score in rivals.items() if score > own}:
+            yield span, max(chances, key=chances.__getitem__), max(chances.values())
     for span, score in scores.items():
-        score *= math.prod(scores.get(other, 0) for other in _touching(span, gold))
+        score *= math.prod(scores.get(other, 0) for other in _touching(span, gold))  # It nests only with sound labels.
         if span not in gold and score > 0.5:
-            yield None, span, score
+            yield None, span, chance(None, 1 - score, span, score)
+
+
+def _prior(label: Span | None, right: Span | None) -> float:
+    """The odds of this slip against the same mistake by a model, which often misses an entity or takes a longer one."""
+    if label is None or right is None:
+        return _DROPPED if label is None else _INVENTED
+    distance = abs(label[0] - right[0]) + abs(label[1] - right[1])
+    return max(_INVENTED, _MOVED**distance * (1 if label[2] == right[2] else _RETYPED))
 
 
 def _touching(span: Span, others: Iterable[Span]) -> list[Span]:

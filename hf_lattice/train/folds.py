@@ -2,12 +2,12 @@
 
 import logging
 import random
-from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from hf_lattice.corpora.corpus import Corpus, Records
+from hf_lattice.evaluation.auditing import MIN_SCORE
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import json_line
 from hf_lattice.runtime.locating import ModelFiles
@@ -23,9 +23,8 @@ from hf_lattice.train.run import run_plan
 
 logger = logging.getLogger(__name__)
 
-_MIN_SCORE = 0.002
 _LABEL_TYPES = {int: "binary", str: "class", float: "graded"}
-# Shorter than a usual run, which would go on to learn the wrong labels too.
+# Shorter than a usual run, since there is one for each fold.
 _TRAINING = {"num_train_epochs": 6, "min_auto_steps": 200, "max_auto_steps": 3000}
 _RATES = {"learning_rate": 3e-3, "encoder_learning_rate": 1e-3}
 
@@ -43,6 +42,8 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
     recipe, predictions = Recipe(training=training), dict[int, Any]()
     if task.name == "ner":  # Only the span decoder scores what it did not choose.
         recipe = recipe.over(Recipe(model={"decoder": "span"}, training={} if start else _RATES))
+    # A part of the corpus must be read as the whole was.
+    options = {"label_type": _LABEL_TYPES[type(records[0]["label"])]} if "label" in records[0] else {}
     for fold in range(folds):
         logger.info("Fold %d of %d", fold + 1, folds)
         held = [index for index, key in enumerate(keys) if fold_of[key] == fold]
@@ -50,23 +51,16 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
         with TemporaryDirectory() as folder:
             file, output = Path(folder, "fold.jsonl"), Path(folder, "model")
             file.write_text("".join(map(json_line, rest)), "utf-8")
-            job = Job(
-                task.name, output, [str(file)], corpus_options=_options(rest[0]), checkpoint=start, overrides=recipe
-            )
+            job = Job(task.name, output, [str(file)], corpus_options=options, checkpoint=start, overrides=recipe)
             run_plan(make_plan(job), lambda _: None)
             predictions |= zip(held, _predict(output, rest, [records[index] for index in held]), strict=True)
     return [predictions[index] for index in range(len(records))]
 
 
-def _options(record: Mapping[str, Any]) -> dict[str, str]:
-    """A part of the corpus is read as the whole was."""
-    return {"label_type": _LABEL_TYPES[type(record["label"])]} if "label" in record else {}
-
-
 def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
     if "text" in records[0]:
         tagger = Tagger(model, labels=get_task("ner").labels_in(trained_on))  # Its start may have had others.
-        return list(tagger.candidates([record["text"] for record in records], _MIN_SCORE))
+        return list(tagger.candidates([record["text"] for record in records], MIN_SCORE))
     config, verdicts = config_of(ModelFiles(model)), Matcher(model).verdicts(records)
     if config.kind == "regression":
         return [verdict.scores[0] for verdict in verdicts]

@@ -81,6 +81,13 @@ def test_two_taggers_are_compared(models, run, write, tmp_path):
         assert str(tmp_path) not in shown
 
 
+def test_markup_in_a_compared_text_stays_text(models, run, write, tmp_path):
+    corpus, page = write([sentence("张三在北京工作<script>", ("张三", "PER"), ("北京", "LOC"))]), tmp_path / "a.html"
+    run("evaluate", corpus, "--model", models / "poor", "--against", models / "good", "--report", page)
+    worse = page.read_text("utf-8").partition('<table id="worse"')[2].partition("</table>")[0]
+    assert "工作&lt;script&gt;" in worse and "<script>" not in worse
+
+
 def test_matchers_are_compared_by_what_their_labels_mean(models, run, write, tmp_path):
     flags = ["--model", models / "pairs", "--against", models / "turned", "--json", "--report", tmp_path / "a.html"]
     scores = json.loads(run("evaluate", write(PAIRS), *flags))

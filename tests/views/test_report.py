@@ -1,3 +1,5 @@
+import re
+
 from hf_lattice.models.infer_pairs import Verdict
 from hf_lattice.tasks import match, ner
 from hf_lattice.tasks.match_labels import gold_labels
@@ -73,6 +75,16 @@ def test_the_worst_mistakes_come_first_in_their_context(visit):
         "张三来LOC了",
     ]
     assert [row[:3] for row in page.table("missed")] == [["京", "2", "6"], ["李四", "1", "6"]]
+
+
+def test_nested_entities_are_judged_and_shown_one_at_a_time():
+    model, tokenizer = tiny_cgn(decoder="span", nested=True)
+    records = [sentence("去北京机场", ("北京机场", "LOC"), ("北京", "LOC"))]
+    found = [[{**own, "score": 0.9} for own in [*records[0]["entities"], {"start": 3, "end": 5, "label": "PER"}]]]
+    scores = ner.TASK.score(model.config, records, found)
+    page = entity_report(records, found, scores, tokenizer.text_encoder, model="m", corpus="c").html
+    assert "1 of 1 wrong predictions" in page
+    assert "去北京LOC机场PER" in re.sub(r"<[^>]*>|\s", "", page)
 
 
 def test_a_list_says_how_much_it_leaves_out():
