@@ -25,9 +25,6 @@ START, ADDED, POOL = 100, 200, 3000
 TRAINING = {
     "dev_share": 0,
     "per_device_train_batch_size": 16,
-    "learning_rate": 3e-3,
-    "encoder_learning_rate": 1e-3,
-    "bf16": False,
     "save_strategy": "no",
     "disable_tqdm": True,
 }
@@ -47,7 +44,7 @@ def trained(records: Records, steps: int, seed: int, work: Path) -> Tagger:
     folder = work / hashlib.sha256(f"{steps} {seed} {lines}".encode()).hexdigest()[:12]
     if not (folder / "config.json").exists():
         (file := folder.with_suffix(".jsonl")).write_text(lines, "utf-8")
-        recipe = Recipe(model={"decoder": "span"}, training=TRAINING | {"max_steps": steps, "seed": seed})
+        recipe = Recipe(training=TRAINING | {"max_steps": steps, "seed": seed})
         run_plan(make_plan(Job("ner", folder, [str(file)], overrides=recipe)), lambda _: None)
     return Tagger(folder)
 

@@ -1,16 +1,16 @@
 """Choosing the texts most worth labelling: those that cover, for their length, the most of what a model is unsure of.
 
-A span of probability p has the doubt min(p, 1 - p), which its character bigrams share. A bigram's worth is its doubt in
-all the texts, so that an oddity counts for little, and it decays with each chosen or labelled text that has it. That
-makes the total submodular, so the greedy choice can be lazy.
+A span of probability p has the doubt min(p, 1 - p), which its character bigrams share. A bigram's worth is the root of
+its doubt in all the texts, so that neither an oddity nor boilerplate takes over. It decays with each chosen or labelled
+text that has it. That makes the total submodular, so the greedy choice can be lazy.
 """
 
 import heapq
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, tee
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -27,7 +27,7 @@ _MAX_BIGRAMS = 500_000
 _MIN_SCORE = 0.05
 _DECAY = 0.5
 _NOVELTY = 0.005  # The worth of a bigram that the model has no doubt about, so that a sure model still gets variety.
-_OVERHEAD = 20  # What a text costs to label beyond its length, in characters.
+_OVERHEAD = 10  # What a text costs to label beyond its length, in characters.
 
 
 def pick_texts(tagger: Tagger, records: Iterable[Record], count: int, labelled: Iterable[str] = ()) -> list[Record]:
@@ -37,13 +37,15 @@ def pick_texts(tagger: Tagger, records: Iterable[Record], count: int, labelled: 
         excluded.add(text_key(text))
         seen.update(set(_bigrams(text)))
     fresh = (record for record in records if text_key(record["text"]) not in excluded)
-    stream = iter(tqdm(_with_doubts(tagger, fresh), "Reading", unit=" texts", delay=2, leave=False, disable=None))
-    best, worth = list[Record](), Counter[str]()
+    stream = iter(tqdm(fresh, "Reading", unit=" texts", delay=2, leave=False, disable=None))
+    best, doubts = list[Record](), Counter[str]()
     while chunk := list(islice(stream, max(_CHUNK, count))):
-        worth = Counter(dict(worth.most_common(_MAX_BIGRAMS)))
-        for _, doubts in chunk:
-            worth.update(doubts)
-        best = _choose(best + [record for record, _ in chunk], count, worth, seen.copy())
+        doubts, texts = Counter(dict(doubts.most_common(_MAX_BIGRAMS))), [record["text"] for record in chunk]
+        for bigrams, spans in zip(map(_bigrams, texts), tagger.candidates(texts, _MIN_SCORE), strict=True):
+            for span in spans:
+                inside = bigrams[span["start"] : span["end"]]
+                doubts.update(dict.fromkeys(inside, min(span["score"], 1 - span["score"]) / len(inside)))
+        best = _choose(best + chunk, count, doubts, seen.copy())
     if len(best) < count:
         logger.warning("Only %d texts are left once blank, repeated and excluded ones are set aside", len(best))
     return best
@@ -55,22 +57,11 @@ def _bigrams(text: str) -> list[str]:
     return [plain[at : at + 2] for at in range(len(text))]
 
 
-def _with_doubts(tagger: Tagger, records: Iterable[Record]) -> Iterator[tuple[Record, dict[str, float]]]:
-    kept, read = tee(records)
-    for spans, record in zip(tagger.candidates((own["text"] for own in read), _MIN_SCORE), kept, strict=True):
-        bigrams = _bigrams(record["text"])
-        doubts = dict.fromkeys(bigrams, _NOVELTY)
-        for span in spans:
-            for bigram in bigrams[span["start"] : span["end"]]:
-                doubts[bigram] += min(span["score"], 1 - span["score"]) / (span["end"] - span["start"])
-        yield record, doubts
-
-
-def _choose(records: Sequence[Record], count: int, worth: Mapping[str, float], seen: Counter[str]) -> list[Record]:
+def _choose(records: Sequence[Record], count: int, doubts: Mapping[str, float], seen: Counter[str]) -> list[Record]:
     bigrams = [list(dict.fromkeys(_bigrams(record["text"]))) for record in records]
 
     def priority(index: int) -> tuple[float, int]:
-        total = sum(worth[bigram] * _DECAY ** seen[bigram] for bigram in bigrams[index])
+        total = sum((doubts[bigram] ** 0.5 + _NOVELTY) * _DECAY ** seen[bigram] for bigram in bigrams[index])
         return -total / (len(records[index]["text"]) + _OVERHEAD), index
 
     queue, chosen = sorted(map(priority, range(len(records)))), dict[str, Record]()
