@@ -10,7 +10,7 @@ EXAMPLE = "hf-lattice audit train.jsonl --output suspects.jsonl"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("corpus", metavar="FILE", help="a labelled corpus of entities or of pairs, or a Hub data set")
+    add("corpus", nargs="+", metavar="FILE", help="labelled entities or pairs, or a Hub data set; all count as one")
     add("--split", help="of a data set that has several")
     add("--folds", type=int, default=4, metavar="N", help="how many models to train, each without one part (4)")
     add("--epochs", type=float, metavar="N", help="for each fold; by default, it follows the size of the corpus")
@@ -24,12 +24,18 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.corpora.corpus import read_corpus
     from hf_lattice.evaluation.auditing import find_suspects
     from hf_lattice.io.output import json_line, open_output
+    from hf_lattice.tasks.corpora import read_task_corpus
     from hf_lattice.train.folds import cross_validate
+    from hf_lattice.train.splits import join_corpora
 
     with open_output(args.output, overwrite=args.overwrite) as file:
-        corpus = read_corpus(args.corpus, split=args.split, **corpus_options(args))
-        for problem in corpus.problems:
-            logger.warning("%s: %s", args.corpus, problem)
+        options = {"split": args.split, **corpus_options(args)}
+        parts = [first := read_corpus(args.corpus[0], **options)]
+        parts += [read_task_corpus(first.task, name, **options) for name in args.corpus[1:]]
+        for name, part in zip(args.corpus, parts, strict=True):
+            for problem in part.problems:
+                logger.warning("%s: %s", name, problem)
+        corpus = join_corpora(parts, args.corpus)
         suspects = find_suspects(corpus, cross_validate(corpus, args.folds, args.checkpoint, args.epochs))
         file.writelines(map(json_line, suspects))
     logger.info("Suspect labels in %d records: %d", len(corpus.records), len(suspects))

@@ -2,6 +2,7 @@
 
 import logging
 import random
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,7 +27,6 @@ logger = logging.getLogger(__name__)
 _LABEL_TYPES = {int: "binary", str: "class", float: "graded"}
 # Shorter than a usual run, since there is one for each fold.
 _TRAINING = {"num_train_epochs": 6, "min_auto_steps": 200, "max_auto_steps": 3000}
-_RATES = {"learning_rate": 3e-3, "encoder_learning_rate": 1e-3}
 
 
 def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs: float | None = None) -> list[Any]:
@@ -39,11 +39,11 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
         raise InputError(f"must be from 2 to the number of different texts, {len(distinct)}; it is {folds}", "--folds")
     fold_of = {key: at % folds for at, key in enumerate(random.Random(0).sample(distinct, len(distinct)))}
     training = {"dev_share": 0, "save_strategy": "no"} | (_TRAINING if epochs is None else {"num_train_epochs": epochs})
-    recipe, predictions = Recipe(training=training), dict[int, Any]()
-    if task.name == "ner":  # Only the span decoder scores what it did not choose.
-        recipe = recipe.over(Recipe(model={"decoder": "span"}, training={} if start else _RATES))
+    model = {"decoder": "span"} if task.name == "ner" else {}  # A CRF does not score what it did not choose.
     # A part of the corpus must be read as the whole was.
     options = {"label_type": _LABEL_TYPES[type(records[0]["label"])]} if "label" in records[0] else {}
+    job = partial(Job, task.name, corpus_options=options, checkpoint=start, drop_old_labels=True)
+    recipe, predictions = Recipe(model=model, training=training), dict[int, Any]()
     for fold in range(folds):
         logger.info("Fold %d of %d", fold + 1, folds)
         held = [index for index, key in enumerate(keys) if fold_of[key] == fold]
@@ -51,16 +51,14 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
         with TemporaryDirectory() as folder:
             file, output = Path(folder, "fold.jsonl"), Path(folder, "model")
             file.write_text("".join(map(json_line, rest)), "utf-8")
-            job = Job(task.name, output, [str(file)], corpus_options=options, checkpoint=start, overrides=recipe)
-            run_plan(make_plan(job), lambda _: None)
+            run_plan(make_plan(job(output, [str(file)], overrides=recipe)), lambda _: None)
             predictions |= zip(held, _predict(output, rest, [records[index] for index in held]), strict=True)
     return [predictions[index] for index in range(len(records))]
 
 
 def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
     if "text" in records[0]:
-        tagger = Tagger(model, labels=get_task("ner").labels_in(trained_on))  # Its start may have had others.
-        return list(tagger.candidates([record["text"] for record in records], MIN_SCORE))
+        return list(Tagger(model).candidates([record["text"] for record in records], MIN_SCORE))
     config, verdicts = config_of(ModelFiles(model)), Matcher(model).verdicts(records)
     if config.kind == "regression":
         return [verdict.scores[0] for verdict in verdicts]

@@ -23,7 +23,7 @@ def load_splits(job: Job, dev_share: float) -> dict[str, Corpus]:
     mapped = map_labels([*splits.values(), *others], job.label_map)
     splits, others = dict(zip(splits, mapped, strict=False)), mapped[len(splits) :]
     first = splits["train"]
-    splits["train"] = _join([first, *others], job.train)
+    splits["train"] = join_corpora([first, *others], job.train)
     if "dev" not in splits and dev_share and (dev := hold_out(first, dev_share)).records:
         splits |= {"train": without_texts_of(dev, splits["train"]), "dev": dev}
     return {name: splits[name] for name in _SPLIT_NAMES if name in splits}
@@ -61,7 +61,7 @@ def _read_splits(job: Job) -> dict[str, Corpus]:
     return splits
 
 
-def _join(parts: list[Corpus], names: Sequence[str]) -> Corpus:
+def join_corpora(parts: list[Corpus], names: Sequence[str]) -> Corpus:
     first, problems = parts[0], []
     if len(parts) == 1:
         return first
@@ -70,4 +70,5 @@ def _join(parts: list[Corpus], names: Sequence[str]) -> Corpus:
         if kind - kinds[0]:
             raise InputError(f"its labels are of another type than those of {names[0]}; see --label-type", name)
         problems += [replace(problem, message=f"{name}: {problem.message}") for problem in part.problems]
-    return replace(first, records=[record for part in parts for record in part.records], problems=problems)
+    records, places = [own for part in parts for own in part.records], [own for part in parts for own in part.places]
+    return replace(first, records=records, places=places, problems=problems)

@@ -93,10 +93,10 @@ def test_no_fold_has_seen_a_text_or_its_repeat(monkeypatch):
     [("good", SENTENCES, SENTENCES[1] | {"entities": []}), ("pairs", PAIRS * 2, PAIRS[0] | {"label": 0})],
 )
 def test_the_command_names_the_file_and_line(models, run, write, start, records, odd):
-    corpus = write([*records, *records, odd])
-    output = run("audit", corpus, "--from", models / start, "--folds", 2, "--epochs", 1)
+    files = write(records), write([*records, odd], "later.jsonl")
+    output = run("audit", *files, "--from", models / start, "--folds", 2, "--epochs", 1)
     suspects = list(map(json.loads, output.splitlines()))
-    assert (str(corpus), 2 * len(records) + 1) in {
+    assert (str(files[1]), len(records) + 1) in {
         (own["file"], own["line"]) for own in suspects if "same text" in own["reasons"]
     }
     assert [own["score"] for own in suspects] == sorted((own["score"] for own in suspects), reverse=True)
