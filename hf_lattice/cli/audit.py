@@ -1,7 +1,7 @@
 import argparse
 import logging
 
-from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
+from hf_lattice.cli import flags
 
 logger = logging.getLogger(__name__)
 
@@ -11,13 +11,11 @@ EXAMPLE = "hf-lattice audit train.jsonl --output suspects.jsonl"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", nargs="+", metavar="FILE", help="labelled entities or pairs, or a Hub data set; all count as one")
-    add("--split", help="of a data set that has several")
     add("--folds", type=int, default=4, metavar="N", help="how many models to train, each without one part (4)")
     add("--epochs", type=float, metavar="N", help="for each fold; by default, it follows the size of the corpus")
     add("--from", dest="checkpoint", metavar="START", help="as for train; it must not have learned this corpus")
     add("--output", metavar="FILE", help="where to write the JSON lines (default: standard output)")
-    add("--overwrite", action="store_true", help="replace the output file if it exists; never an input")
-    add_corpus_arguments(parser)
+    flags.add(parser, "--overwrite", "--split", *flags.CORPUS)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -29,12 +27,11 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.train.splits import join_corpora
 
     with open_output(args.output, overwrite=args.overwrite) as file:
-        options = {"split": args.split, **corpus_options(args)}
+        options = flags.corpus_options(args)
         parts = [first := read_corpus(args.corpus[0], **options)]
         parts += [read_task_corpus(first.task, name, **options) for name in args.corpus[1:]]
         for name, part in zip(args.corpus, parts, strict=True):
-            for problem in part.problems:
-                logger.warning("%s: %s", name, problem)
+            part.warn(name)
         corpus = join_corpora(parts, args.corpus)
         suspects = find_suspects(corpus, cross_validate(corpus, args.folds, args.checkpoint, args.epochs))
         file.writelines(map(json_line, suspects))

@@ -3,8 +3,7 @@
 import argparse
 import logging
 
-from hf_lattice.cli.faq_options import add_faq_arguments, add_model_arguments, faq_options
-from hf_lattice.cli.prediction_options import add_output_arguments
+from hf_lattice.cli import flags
 from hf_lattice.corpora.writers import output_format, write_records
 from hf_lattice.io.output import open_output
 from hf_lattice.io.table_output import TABLE_FORMATS
@@ -17,15 +16,9 @@ EXAMPLE = "hf-lattice dedupe questions.txt --output groups.xlsx"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a text on each line, or a table or JSON Lines with a column of texts")
-    add(
-        "--threshold",
-        type=float,
-        help="the least score of a text with its group's first, up to 1 (default: the model's)",
-    )
+    add("--threshold", type=float, help="the least score with a group's first text, up to 1 (default: the model's)")
     add("--all", action="store_true", help="also print each text that has no duplicate, as a group of one")
-    add_model_arguments(parser)
-    add_output_arguments(parser)
-    add_faq_arguments(parser, columns="id=1,question=3")
+    flags.add(parser, *flags.SEARCH, *flags.OUTPUT, *flags.FAQ)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -37,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
 
     is_table = output_format(args.output) in TABLE_FORMATS
     with open_output(args.output, overwrite=args.overwrite) as output:
-        entries = read_faq(args.file, grouped=False, **faq_options(args))
+        entries = read_faq(args.file, grouped=False, **flags.given(args, flags.FAQ))
         ids, texts = zip(*((entry.id, text) for entry in entries for text in entry.texts), strict=True)
         groups = group_texts(texts, Scorer(args.model, args.embedder, args.device), args.threshold)
         shown = (group for group in groups if args.all or len(group) > 1)

@@ -1,20 +1,10 @@
 import argparse
 import json
-import logging
 from contextlib import nullcontext
 from pathlib import Path
 
-from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
-from hf_lattice.cli.prediction_options import (
-    add_running_arguments,
-    add_tagger_arguments,
-    add_word_arguments,
-    model_options,
-    tagger_options,
-)
+from hf_lattice.cli import flags
 from hf_lattice.cli.score_table import comparison_table, score_table
-
-logger = logging.getLogger(__name__)
 
 EXAMPLE = """hf-lattice evaluate --model my-model test.conll --report mistakes.html
   hf-lattice evaluate --model new-model --against old-model test.conll"""
@@ -25,15 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("corpus", metavar="FILE", help="a labelled corpus or a Hub data set")
     add("--model", required=True, help="the folder or Hub id of a checkpoint or an export, or `starter`")
     add("--against", metavar="MODEL", help="another model to compare it with; the other flags hold for both")
-    add("--split", help="of a data set that has several")
-    add("--label-map", nargs="+", action="extend", default=[], metavar="OLD=NEW", help="rename the corpus's labels")
-    add_word_arguments(parser)
-    add_tagger_arguments(parser)
-    add_running_arguments(parser)
+    add("--label-map", **flags.SEVERAL, metavar="OLD=NEW", help="rename the corpus's labels")
     add("--json", action="store_true", help="print the scores as JSON, with every text that got better or worse")
     add("--report", metavar="FILE", help="also write an HTML page of confusions and the worst mistakes")
     add("--overwrite", action="store_true", help="replace an existing report")
-    add_corpus_arguments(parser)
+    flags.add(parser, "--split", *flags.TAGGER, *flags.RUNNING, *flags.CORPUS)
 
 
 def _short(name: str) -> str:
@@ -58,16 +44,15 @@ def run(args: argparse.Namespace) -> None:
     # The report is opened first, so that a name which will not do costs no predicting.
     output = open_output(args.report, overwrite=args.overwrite, sources=folders)
     with nullcontext() if args.report is None else output as file:
-        task, options, tagging = ModelFiles(args.model).task.name, model_options(args), tagger_options(args)
+        task, options, tagging = ModelFiles(args.model).task.name, flags.model_options(args), flags.tagger_options(args)
         if tagging and task != "ner":
             raise ValueError(f"--{next(iter(tagging)).replace('_', '-')} is for a model that finds entities")
-        corpus = read_task_corpus(task, args.corpus, split=args.split, **corpus_options(args))
+        corpus = read_task_corpus(task, args.corpus, **flags.corpus_options(args))
         (corpus,) = map_labels([corpus], parse_label_map(args.label_map))
         if "labels" in tagging:  # The others are not looked for, so they are not missed.
             present = {own["label"] for record in corpus.records for own in record["entities"]}
             (corpus,) = map_labels([corpus], dict.fromkeys(present - set(tagging["labels"]), "O"))
-        for problem in corpus.problems:
-            logger.warning("%s: %s", args.corpus, problem)
+        corpus.warn(args.corpus)
         models = [(Tagger if task == "ner" else Matcher)(name, **options, **tagging) for name in names]
         first, *others = evaluate(models, corpus.records)
         scores, (low, high), shown = first.scores, first.scores["interval"], list(map(_short, names))

@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from hf_lattice.cli.faq_options import add_faq_arguments, add_model_arguments, faq_options
+from hf_lattice.cli import flags
 
 logger = logging.getLogger(__name__)
 
@@ -16,14 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", metavar="FILE", help="a text on each line, or a FAQ as xlsx, CSV, TSV or JSON Lines")
     add("--output", required=True, metavar="DIR", help="the index's folder")
     add("--add", action="store_true", help="add FILE's entries to the index that is there")
-    add("--remove", nargs="+", action="extend", default=[], metavar="ID", help="remove these entries from that index")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="replace the index, or with --add the entries of the same id or question",
-    )
-    add_model_arguments(parser)
-    add_faq_arguments(parser, columns="question=1,similar=2,answer=3; also id and intent")
+    add("--remove", **flags.SEVERAL, metavar="ID", help="remove these entries from that index")
+    add("--overwrite", action="store_true", help="replace the index, or with --add entries of the same id or question")
+    flags.add(parser, *flags.SEARCH, *flags.FAQ)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.search import storage
     from hf_lattice.search.index import SearchIndex
 
-    folder, models = Path(args.output), {"model": args.model, "embedder": args.embedder, "device": args.device}
+    folder, models = Path(args.output), flags.given(args, flags.SEARCH)
     if args.add or args.remove:
         storage.index_file(folder)
         with storage.locked(folder):
@@ -43,11 +38,11 @@ def run(args: argparse.Namespace) -> None:
             if args.remove:
                 index.remove(args.remove)
             if args.add:
-                index.add(read_faq(args.file, **faq_options(args)), replace=args.overwrite)
+                index.add(read_faq(args.file, **flags.given(args, flags.FAQ)), replace=args.overwrite)
             index.save(folder, overwrite=True)
     else:
         storage.check_target(folder, args.overwrite)
-        index = SearchIndex.build(read_faq(args.file, **faq_options(args)), **models)
+        index = SearchIndex.build(read_faq(args.file, **flags.given(args, flags.FAQ)), **models)
         index.save(folder, overwrite=args.overwrite)
     texts = sum(len(entry.texts) for entry in index.entries)
     logger.info("Saved %d entries with %d texts to %s", len(index), texts, folder)

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
+from hf_lattice.cli import flags
 
 EXAMPLE = "hf-lattice inspect train.conll dev.conll --lexicon words.txt"
 
@@ -15,8 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", help="of a source that has several (default: all)")
     parser.add_argument("--lexicon", help="a word list, vector file, built lexicon or checkpoint (default: jieba's)")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.add_argument("--unlabelled", dest="labelled", action="store_false", help="read pairs without their labels")
-    add_corpus_arguments(parser)
+    flags.add(parser, "--unlabelled", *flags.CORPUS)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -24,14 +23,12 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.corpora.inspection import corpus_report
     from hf_lattice.lexicon.building import load_lexicon
 
-    splits = {}
+    splits, options = {}, flags.corpus_options(args)
     for file in args.files:
-        single = args.split or file == "-" or (Path(file).exists() and not Path(file).is_dir())
-        names = [args.split] if single else hub_splits(file, dataset_config=args.dataset_config)
+        is_single = args.split or file == "-" or (Path(file).exists() and not Path(file).is_dir())
+        names = [args.split] if is_single else hub_splits(file, dataset_config=args.dataset_config)
         for name in names:
-            splits[file if len(names) == 1 else f"{file}/{name}"] = read_corpus(
-                file, split=name, **corpus_options(args)
-            )
+            splits[file if len(names) == 1 else f"{file}/{name}"] = read_corpus(file, **options | {"split": name})
     report = corpus_report(splits, load_lexicon(args.lexicon))
     print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else _as_text(report))
 

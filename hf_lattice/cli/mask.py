@@ -4,13 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from hf_lattice.cli.prediction_options import (
-    add_input_argument,
-    add_layout_arguments,
-    add_prediction_arguments,
-    model_options,
-    table_options,
-)
+from hf_lattice.cli import flags
 from hf_lattice.io.output import check_output, open_output
 
 EXAMPLE = """hf-lattice mask 张三的电话是13800138000
@@ -21,7 +15,6 @@ EXAMPLE = """hf-lattice mask 张三的电话是13800138000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="*", metavar="TEXT", help="the texts, unless --input gives them")
-    add_input_argument(parser, "a document, JSON, CSV, TSV, xlsx or Parquet")
     add("--column", action="append", default=[], metavar="NAME", help="a heading, key or number; may be repeated")
     add("--key", metavar="FILE", help="save the hidden values here, for the file's owner alone")
     add("--restore", action="store_true", help="put the values of --key back")
@@ -33,12 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--patterns", action="append", metavar="FILE|SETS", help="also hide what these match; may be repeated")
     add("--entity-bias", type=float, metavar="X", help="a higher one hides more names and addresses (default: 3)")
-    add_prediction_arguments(parser)
-    add_layout_arguments(parser)
+    flags.add(parser, "--input", *flags.PREDICTION, *flags.TABLE)
 
 
 def run(args: argparse.Namespace) -> None:
-    options = table_options(args)
+    options = flags.given(args, flags.TABLE)
     if bool(args.texts) == (args.input is not None):
         raise ValueError("give either texts or --input FILE (--input - reads standard input)")
     if args.texts and (args.column or options.keys() - {"encoding", "format"}):
@@ -66,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
             labels=args.labels and ",".join(args.labels),
             patterns=load_patterns(args.patterns, encoding=args.encoding),
             entity_bias=ENTITY_BIAS if args.entity_bias is None else args.entity_bias,
-            **model_options(args),
+            **flags.model_options(args),
         )
         change = partial(mask_file, masker, key, has_header=bool(args.header))
     if args.texts:

@@ -1,16 +1,7 @@
 import argparse
 from functools import cache
 
-from hf_lattice.cli.prediction_options import (
-    add_format_argument,
-    add_input_argument,
-    add_prediction_arguments,
-    add_table_arguments,
-    add_tagger_arguments,
-    input_records,
-    model_options,
-    tagger_options,
-)
+from hf_lattice.cli import flags
 from hf_lattice.corpora.writers import output_format
 from hf_lattice.io.reading import Record
 
@@ -19,14 +10,10 @@ EXAMPLE = "hf-lattice pick --model my-model --input raw.txt --count 200 --exclud
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add_input_argument(parser)
     add("--count", type=int, required=True, metavar="N", help="how many texts to choose")
     several = "corpora whose texts are labelled already, the test set too"
-    add("--exclude", nargs="+", action="extend", default=[], metavar="LABELLED", help=several)
-    add_prediction_arguments(parser)
-    add_format_argument(parser)
-    add_tagger_arguments(parser)
-    add_table_arguments(parser)
+    add("--exclude", **flags.SEVERAL, metavar="LABELLED", help=several)
+    flags.add(parser, "--input", *flags.PREDICTION, "--to", *flags.TAGGER, *flags.TEXTS)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,11 +26,11 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.tagger import Tagger
     from hf_lattice.tasks.corpora import read_task_corpus
 
-    load = cache(lambda: Tagger(args.model, **model_options(args), **tagger_options(args)))
+    load = cache(lambda: Tagger(args.model, **flags.model_options(args), **flags.tagger_options(args)))
 
     def read() -> list[Record]:
         labelled = [record["text"] for name in args.exclude for record in read_task_corpus("ner", name).records]
-        records = input_records(args, ("entities", "unknown"), ids=output_format(args.output, args.to) != "conll")
+        records = flags.input_records(args, ("entities", "unknown"), ids=output_format(args.output, args.to) != "conll")
         return pick_texts(load(), records, args.count, labelled)
 
     write_predictions(load, tag_records, read, output=args.output, to=args.to, overwrite=args.overwrite)

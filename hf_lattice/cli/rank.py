@@ -3,14 +3,8 @@
 import argparse
 from functools import partial
 
-from hf_lattice.cli.prediction_options import (
-    add_match_label_argument,
-    add_prediction_arguments,
-    add_table_arguments,
-    model_options,
-    table_options,
-)
-from hf_lattice.io.texts import Selection, iter_candidates
+from hf_lattice.cli import flags
+from hf_lattice.io.texts import iter_candidates
 
 EXAMPLE = """hf-lattice rank 怎么还款 --candidates questions.txt --top 3
 
@@ -24,9 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("query", metavar="QUERY", help="the text to match")
     add("--candidates", required=True, metavar="FILE", help="plain lines, JSON or a table; - is standard input")
     add("--top", type=int, metavar="N", help="print only the best N")
-    add_match_label_argument(parser)
-    add_prediction_arguments(parser)
-    add_table_arguments(parser)
+    flags.add(parser, "--match-label", *flags.PREDICTION, *flags.TEXTS)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -38,11 +30,11 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.bulk import score_candidates, write_predictions
     from hf_lattice.runtime.matcher import Matcher
 
-    selection = Selection(args.column, args.keep, ("line", "score", "truncated"))
+    options = flags.given(args, flags.TEXTS)
     write_predictions(
-        lambda: Matcher(args.model, match_label=args.match_label, **model_options(args)),
+        lambda: Matcher(args.model, match_label=args.match_label, **flags.model_options(args)),
         partial(score_candidates, query=args.query),
-        lambda: iter_candidates(args.candidates, selection, **table_options(args)),
+        lambda: iter_candidates(args.candidates, **options),
         arrange=partial(best_first, top=args.top),
         output=args.output,
         overwrite=args.overwrite,

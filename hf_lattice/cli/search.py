@@ -5,14 +5,7 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 
-from hf_lattice.cli.faq_options import add_model_arguments
-from hf_lattice.cli.prediction_options import (
-    add_input_argument,
-    add_output_arguments,
-    add_table_arguments,
-    input_records,
-    table_options,
-)
+from hf_lattice.cli import flags
 from hf_lattice.corpora.writers import output_format, write_records
 from hf_lattice.io.output import open_output
 from hf_lattice.io.reading import Record
@@ -28,12 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("queries", nargs="*", metavar="QUERY", help="with none, they are read from --input or standard input")
     add("--index", required=True, metavar="DIR", help="a folder that `index` wrote")
-    add_input_argument(parser)
     add("--top", type=int, default=5, metavar="N", help="the most results for a query (default: 5)")
     add("--threshold", type=float, help="leave out lower scores; 0 lists the nearest (default: the model's)")
-    add_model_arguments(parser)
-    add_output_arguments(parser)
-    add_table_arguments(parser)
+    flags.add(parser, "--input", *flags.SEARCH, *flags.OUTPUT, *flags.TEXTS)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     is_table = output_format(args.output) in TABLE_FORMATS
     with open_output(args.output, overwrite=args.overwrite) as output:
         records = _queries(args)
-        index = SearchIndex.load(args.index, model=args.model, embedder=args.embedder, device=args.device)
+        index = SearchIndex.load(args.index, **flags.given(args, flags.SEARCH))
 
         def answered() -> Iterator[Record]:
             while batch := list(islice(records, _BATCH)):
@@ -61,9 +51,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _queries(args: argparse.Namespace) -> Iterator[Record]:
     if args.queries:
-        if args.input is not None or args.column or args.keep or table_options(args):
+        if args.input is not None or args.column or args.keep or flags.given(args, flags.TABLE):
             raise ValueError("give either queries, or --input and the flags that say how to read it")
         return ({"text": query} for query in args.queries)
     if args.input is None and sys.stdin.isatty():
         raise ValueError("give a query, or a file of them with --input")
-    return input_records(args, ("query", "results", *_COLUMNS))
+    return flags.input_records(args, ("query", "results", *_COLUMNS))

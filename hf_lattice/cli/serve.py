@@ -7,7 +7,7 @@ from dataclasses import fields
 from importlib.util import find_spec
 from ipaddress import ip_address
 
-from hf_lattice.cli.prediction_options import add_running_arguments, add_word_arguments, model_options
+from hf_lattice.cli import flags
 from hf_lattice.serve.limits import Limits
 
 EXAMPLE = "hf-lattice serve --port 8000"
@@ -26,10 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help=f"(%(default)s); any but loopback needs a bearer token in {TOKEN_VARIABLE}")
     add("--allow-unauthenticated", action="store_true", help="serve anyone who can reach --host, with no token")
     add("--port", type=int, default=8000, metavar="N", help="(%(default)s); 0 takes a free one")
-    add_word_arguments(parser)
     add("--patterns", action="append", metavar="FILE|SETS", help="regular expressions, as for `tag`")
     add("--encoding", help="that of the files of words and patterns, where detection fails")
-    add_running_arguments(parser)
+    flags.add(parser, *flags.RUNNING)
     add = parser.add_argument_group("limits").add_argument
     add("--max-body-bytes", type=int, default=Limits.max_body_bytes, metavar="N", help="(%(default)s)")
     add("--max-texts", type=int, default=Limits.max_texts, metavar="N", help="in one request (%(default)s)")
@@ -49,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.serve.app import create_app
     from hf_lattice.serve.server import serve
 
-    options, patterns = model_options(args), args.patterns and load_patterns(args.patterns, encoding=args.encoding)
+    options = flags.model_options(args)
+    patterns = args.patterns and load_patterns(args.patterns, encoding=args.encoding)
     models: list[Tagger | Matcher] = [
         Tagger(name, patterns=patterns, **options) if ModelFiles(name).task.name == "ner" else Matcher(name, **options)
         for name in args.model

@@ -1,6 +1,6 @@
 import argparse
 
-from hf_lattice.cli.prediction_options import add_word_arguments, word_options
+from hf_lattice.cli import flags
 
 EXAMPLE = "hf-lattice show --model my-model --output why.html 希尔顿离开北京机场了"
 
@@ -11,9 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("text_b", metavar="TEXT_B", nargs="?", help="the second text, for a model that matches pairs")
     add("--model", help="a checkpoint's folder or Hub id (default: the starter model)")
     add("--output", required=True, metavar="FILE", help="the HTML page to write")
-    add_word_arguments(parser)
-    add("--encoding", help="that of the word list, such as utf-8, gb18030, utf-16 or big5 (default: detected)")
-    add("--overwrite", action="store_true", help="replace an existing output file")
+    flags.add(parser, "--overwrite", "--encoding", "--words", *flags.WORD_LIST)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -21,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.runtime.locating import locate
     from hf_lattice.runtime.word_files import add_word_file
 
-    options = word_options(args)
+    options = flags.word_options(args)
     with open_output(args.output, overwrite=args.overwrite) as file:
         from hf_lattice.views.showing import load_showable, show
 

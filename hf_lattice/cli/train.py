@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.cli.corpus_options import add_corpus_arguments, corpus_options
+from hf_lattice.cli import flags
 from hf_lattice.cli.score_table import score_table
 from hf_lattice.train.flags import SUPPORTED, DistillationSettings, Options
 
@@ -20,10 +20,9 @@ A run that was interrupted resumes when the same command is given again."""
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add("task", choices=["ner", "match"])
     add("--output", required=True, metavar="DIR", help="becomes a complete checkpoint")
-    add("--train", **several, metavar="FILE", help="one corpus or several, each in any format; for match, also a FAQ")
+    add("--train", **flags.SEVERAL, metavar="FILE", help="one corpus or several, in any format; for match, also a FAQ")
     add("--dev", metavar="FILE", help="chooses the checkpoint; held out of the first --train file if not given")
     add("--test", metavar="FILE", help="scored once, at the end")
     add("--dataset", metavar="HUB_ID", help="a Hub data set or a folder, for the splits not given as files")
@@ -37,18 +36,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="base, starter, starter-matcher, none, or a checkpoint (ner: base; match: starter-matcher)",
     )
     add("--drop-old-labels", action="store_true", help="forget the start's entity types that the corpus lacks")
-    add("--label-map", **several, metavar="OLD=NEW", help="rename labels, as in name=PER; name=O drops an entity type")
+    add("--label-map", **flags.SEVERAL, metavar="OLD=NEW", help="rename labels, as in name=PER; name=O drops a type")
     add("--match-label", metavar="LABEL", help="which of two named labels means that the texts match")
-    add("--separator", help="what separates the similar questions in one cell of a FAQ")
     add("--teacher", metavar="MODEL", help="a checkpoint or an export to distil into the model")
-    add("--extra-text", **several, metavar="FILE", help="raw text for the teacher (default: made from --train)")
-    add("--set", **several, metavar="KEY=VALUE", help="config fields, as in graphs=[lattice], or a recipe's settings")
+    add("--extra-text", **flags.SEVERAL, metavar="FILE", help="raw text for the teacher (default: made from --train)")
+    add("--set", **flags.SEVERAL, metavar="KEY=VALUE", help="config fields, as graphs=[lattice], or recipe settings")
     add("--epochs", type=float, metavar="N", help="by default, it follows the size of the corpus")
     add("--seed", type=int, metavar="N")
     add("--push-to-hub", metavar="REPO", help="created as a private repo if it is missing")
     add("--public", action="store_true", help="create that repo as a public one")
     add("--overwrite", action="store_true", help="replace a model or an unfinished run in the output folder")
-    add_corpus_arguments(parser)
+    flags.add(parser, "--separator", *flags.CORPUS)
     # transformers parses these, and takes seconds to import, so here they are only described.
     options = [
         f"{_flag(item.name)}{'' if item.type is bool else ' N'}: {item.metadata['help']}" for item in fields(Options)
@@ -80,14 +78,14 @@ def read_job(args: argparse.Namespace) -> Job:
         "training.hub_private_repo": False if args.public else None,
         "model.match_label": args.match_label,
     }
-    flags = [(f"training.{name}", value) for name, value in parse_training_flags(args.training_flags).items()]
-    flags += [(key, value) for key, value in short.items() if value is not None]
+    settings = [(f"training.{name}", value) for name, value in parse_training_flags(args.training_flags).items()]
+    settings += [(key, value) for key, value in short.items() if value is not None]
     job = Job(**{item.name: getattr(args, item.name) for item in fields(Job) if item.name in args})
     return replace(
         job,
         label_map=parse_label_map(args.label_map),
-        corpus_options=corpus_options(args) | ({} if args.separator is None else {"separator": args.separator}),
-        overrides=replace(parse_settings(args.set, flags), encoder=args.encoder),
+        corpus_options=flags.corpus_options(args) | flags.given(args, ["--separator"]),
+        overrides=replace(parse_settings(args.set, settings), encoder=args.encoder),
         command=shlex.join(["hf-lattice", *args.argv]),
     )
 

@@ -53,6 +53,10 @@ class Corpus:
         if count:
             self.problems.append(Problem("surrogates", "lone surrogates, each replaced by U+FFFD", count))
 
+    def warn(self, name: str) -> None:
+        for problem in self.problems:
+            logger.warning("%s: %s", name, problem)
+
     def to_dataset(self) -> "Dataset":
         from datasets import Dataset, Features, List, Value
 
@@ -92,8 +96,7 @@ def read_corpus(source: "FilePath | Dataset", *, split: str | None = None, **opt
 def load_corpus(source: "FilePath | Dataset", *, split: str | None = None, **options: Any) -> "Dataset":
     """`read_corpus` as a `datasets.Dataset`, with its problems logged as warnings."""
     corpus = read_corpus(source, split=split, **options)
-    for problem in corpus.problems:
-        logger.warning("%s: %s", _name(source), problem)
+    corpus.warn(_name(source))
     return corpus.to_dataset()
 
 

@@ -13,6 +13,7 @@ from hf_lattice.io.schema import Schema, filled, find_header, named_columns, usu
 from hf_lattice.io.sources import Source
 from hf_lattice.io.text_files import FilePath
 
+FILE_FORMATS = ("json", "table", "tsv", "csv", "xlsx", "parquet")
 ABSENT = Cell()
 """The cell of a key that an object lacks."""
 
@@ -101,6 +102,8 @@ def likely_headers(source: Source) -> list[list[str]]:
 def read_table(source: Source, schema: Schema, reading: Reading, *, may_be_lines: bool = False) -> Table:
     """With `may_be_lines`, a text is one column of whole lines unless its name, a flag or a header shows a table."""
     options, items = reading.options, source.items
+    if options.format not in (None, "lines", *FILE_FORMATS) and not schema.has_full_rows:
+        raise reading.error(f"--format must be one of lines, {', '.join(FILE_FORMATS)}, not {options.format!r}")
     if options.sheet is not None and source.kind != "xlsx":
         raise reading.error("is not an xlsx workbook, so --sheet does not apply")
     if source.kind == "text":

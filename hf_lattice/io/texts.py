@@ -2,8 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from hf_lattice.io.reading import Line, Reading, ReadOptions, Record, fold
@@ -13,29 +12,9 @@ from hf_lattice.io.tables import ABSENT, Table, read_table
 
 logger = logging.getLogger(__name__)
 
-FORMATS = ("lines", "json", "table")
 ALL_COLUMNS = "all"
 _TEXTS = "content|body|sentence|question|query|message|comment|review|title|文本|内容|句子|正文|问题|消息|评论|标题"
 _SCHEMA = Schema({"text": ["text", _TEXTS], "id": [IDS]})
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Columns are named by heading, as `outer.inner` in JSON, or by number from 1.
-
-    Attributes:
-        column: That of the texts. By default the one called text, or else the only one that could be.
-        keep: Those to carry along, or "all". By default the ids; with None, none.
-        reserved: Names that the results use. A kept column of such a name gets the prefix `input_`.
-    """
-
-    column: str | None = None
-    keep: Sequence[str] | None = ()
-    reserved: Collection[str] = ()
-
-    @property
-    def is_given(self) -> bool:
-        return self.column is not None or bool(self.keep)
 
 
 def open_texts(path: str, columns: Sequence[str], keep: Sequence[str] = (), **options: Any) -> tuple[Table, list[int]]:
@@ -95,17 +74,25 @@ def as_json(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def iter_records(path: str, selection: Selection | None = None, **options: Any) -> Iterator[tuple[int, Record]]:
+def iter_records(
+    path: str,
+    column: str | None = None,
+    keep: Sequence[str] | None = (),
+    reserved: Collection[str] = (),
+    **options: Any,
+) -> Iterator[tuple[int, Record]]:
     """`(line number, {**kept fields, "text"})` for each line, JSON value or row. Empty texts are included.
 
-    The options are `format`, `encoding`, `sheet`, `delimiter`, `header` and `quoting`, as in `ReadOptions`.
+    Args:
+        column: That of the texts, by heading, as `outer.inner` in JSON, or by number from 1. By default the one called
+            text, or else the only one that could be.
+        keep: The columns to carry along, or "all". By default the ids; with None, none.
+        reserved: Names that the results use. A kept column of such a name gets the prefix `input_`.
+        options: `format`, `encoding`, `sheet`, `delimiter`, `header` and `quoting`, as in `ReadOptions`.
     """
-    selection = selection or Selection()
-    table, places = open_texts(path, [selection.column] if selection.column else [], selection.keep or (), **options)
-    if selection.keep is None or not places:
-        return _records(table, places, {}, False)
-    kept = kept_columns(table, selection.keep, places, ("text", *selection.reserved))
-    return _records(table, places, kept, ALL_COLUMNS in selection.keep)
+    table, places = open_texts(path, [column] if column else [], keep or (), **options)
+    kept = {} if keep is None or not places else kept_columns(table, keep, places, ("text", *reserved))
+    return _records(table, places, kept, ALL_COLUMNS in (keep or ()))
 
 
 def _records(table: Table, places: list[int], kept: dict[str, int], all_kept: bool) -> Iterator[tuple[int, Record]]:
@@ -122,16 +109,15 @@ def _records(table: Table, places: list[int], kept: dict[str, int], all_kept: bo
     reading.warn()
 
 
-def iter_texts(path: str, *, format: str | None = None, encoding: str | None = None) -> Iterator[Line]:
+def iter_texts(path: str, **options: Any) -> Iterator[Line]:
     """`(line number, text)` for each record of `iter_records`."""
-    records = iter_records(path, Selection(keep=None), format=format, encoding=encoding)
-    return ((line, record["text"]) for line, record in records)
+    return ((line, record["text"]) for line, record in iter_records(path, keep=None, **options))
 
 
-def iter_candidates(path: str, selection: Selection | None = None, **options: Any) -> Iterable[Record]:
+def iter_candidates(path: str, **options: Any) -> Iterator[Record]:
     """`iter_records` with each `line`, and without the empty texts, which cannot be scored and are counted."""
     empty = 0
-    for line, record in iter_records(path, selection, **options):
+    for line, record in iter_records(path, reserved=("line", "score", "truncated"), **options):
         if record["text"].strip():
             yield {"line": line, **record}
         else:

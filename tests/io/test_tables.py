@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.table_output import rewrite_texts
-from hf_lattice.io.texts import Selection, iter_records
+from hf_lattice.io.texts import iter_records
 
 ROWS = [
     ["id", "正文", "来源"],
@@ -47,7 +47,7 @@ def as_parquet(objects):
 
 def read(folder, content, column=None, keep=(), name="in.csv", **options):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return [record for _, record in iter_records(str(folder / name), Selection(column, keep, ["entities"]), **options)]
+    return [record for _, record in iter_records(str(folder / name), column, keep, ["entities"], **options)]
 
 
 SAVED = {
