@@ -1,4 +1,4 @@
-"""The FastAPI application: the token, the body's limit, errors and the OpenAPI schema around the routes."""
+"""The FastAPI application: the token, the body's limit and errors around the routes."""
 
 from __future__ import annotations
 
@@ -6,23 +6,24 @@ import logging
 import re
 import secrets
 import traceback
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, get_type_hints
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from pydantic import ValidationError
-from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hf_lattice import __version__
 from hf_lattice.serve.batching import Batcher
 from hf_lattice.serve.connections import lingering, while_connected
-from hf_lattice.serve.limits import Limits, Refusal
+from hf_lattice.serve.limits import Limits
 from hf_lattice.serve.metrics import Endpoint, Metrics
 from hf_lattice.serve.models import Models, Served
-from hf_lattice.serve.routes import Route, Service
+from hf_lattice.serve.routes import Service
 from hf_lattice.serve.schemas import Error
 
 if TYPE_CHECKING:
@@ -62,8 +63,7 @@ def create_app(
     models = Models(given, index, **options)
     batcher = Batcher(limits.max_queue, min(_MAX_CALLS, models.workers))
     routes = Service(models, limits, batcher).routes()
-    paths = [route.path for route in routes]
-    metrics = Metrics(batcher.waiting)
+    metrics, max_bytes = Metrics(batcher.waiting), limits.max_body_bytes
     # FastAPI's documentation pages would load their scripts from other hosts.
     app = FastAPI(title="hf-lattice", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(lingering)
@@ -71,44 +71,41 @@ def create_app(
     @app.head("/health", include_in_schema=False)
     @app.get("/health", summary="Whether the server is up, its models and its POST routes")
     async def health() -> dict[str, Any]:
-        return {"status": "ok", "models": models.names(), "routes": paths}
+        return {"status": "ok", "models": models.names, "routes": list(routes)}
 
     app.get("/metrics", summary="Counts and timings, for Prometheus", response_class=Response)(metrics.report)
 
     @app.exception_handler(HTTPException)
     async def no_route(_: Request, error: HTTPException) -> JSONResponse:
-        return _error(error.status_code, f"{error.detail}; this server takes POST at {', '.join(paths)}", error.headers)
+        return _error(
+            error.status_code, f"{error.detail}; this server takes POST at {', '.join(routes)}", error.headers
+        )
 
-    references, definitions = models_json_schema(
-        [(route.request, "validation") for route in routes], ref_template="#/components/schemas/{model}"
-    )
-    for route in routes:
-        content = {"application/json": {"schema": references[route.request, "validation"]}}
-        app.post(
-            route.path,
-            name=route.answer.__name__,
-            summary=route.summary,
-            response_model=route.response,
-            responses={status: {"model": Error, "description": text} for status, text in _ERRORS.items()},
-            openapi_extra={"requestBody": {"required": True, "content": content}}
-            | ({"security": [{"bearer": []}]} if token else {}),
-        )(metrics.counted(route.path, _endpoint(route, token, limits)))
-    schema = app.openapi()
-    components = schema.setdefault("components", {})
-    components.setdefault("schemas", {}).update(definitions.get("$defs", {}))
-    components["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
-    app.openapi = lambda: schema  # type: ignore[method-assign]
+    class Guarded(APIRoute):
+        """FastAPI only describes it: its own handler would read a body of any size, and before the token."""
+
+        def get_route_handler(self) -> Endpoint:
+            return metrics.counted(self.path, _endpoint(self.endpoint, token, max_bytes))
+
+    errors: dict[int | str, Any] = {status: {"model": Error, "description": text} for status, text in _ERRORS.items()}
+    bearer = [Depends(HTTPBearer())] if token else []
+    for path, answer in routes.items():
+        app.router.add_api_route(
+            path, answer, methods=["POST"], responses=errors, dependencies=bearer, route_class_override=Guarded
+        )
     return app
 
 
-def _endpoint(route: Route, token: str | None, limits: Limits) -> Endpoint:
+def _endpoint(answer: Callable[..., Any], token: str | None, max_bytes: int) -> Endpoint:
+    schema = get_type_hints(answer)["body"]
+
     async def endpoint(request: Request) -> JSONResponse:
         try:
             _check_token(request, token)
-            body = route.request.model_validate_json(await _read(request, limits.max_body_bytes))
-            return JSONResponse(await while_connected(request, route.answer(body)))
-        except Refusal as refusal:
-            return _error(refusal.status, str(refusal))
+            body = schema.model_validate_json(await _read(request, max_bytes))
+            return JSONResponse(await while_connected(request, answer(body)))
+        except HTTPException as refusal:
+            return _error(refusal.status_code, refusal.detail)
         except ValidationError as error:
             problems = error.errors(include_input=False)
             return _error(400 if problems[0]["type"] == "json_invalid" else 422, "; ".join(map(_cause, problems[:5])))
@@ -119,7 +116,7 @@ def _endpoint(route: Route, token: str | None, limits: Limits) -> Endpoint:
         except Exception as error:
             # The exception's own message may quote the text, so only its type and place are logged.
             place = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("%s failed with %s:\n%s", route.path, type(error).__name__, place)
+            logger.error("%s failed with %s:\n%s", answer.__name__, type(error).__name__, place)
             return _error(500, f"the server failed with {type(error).__name__}")
 
     return endpoint
@@ -128,12 +125,12 @@ def _endpoint(route: Route, token: str | None, limits: Limits) -> Endpoint:
 def _check_token(request: Request, token: str | None) -> None:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
     if token and not (scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), token.encode())):
-        raise Refusal(401, "this server needs the header `Authorization: Bearer TOKEN`, with its token")
+        raise HTTPException(401, "this server needs the header `Authorization: Bearer TOKEN`, with its token")
 
 
 async def _read(request: Request, limit: int) -> bytearray:
     """A body that is too large is refused as soon as its header, or the part that has come, shows it."""
-    too_large, body = Refusal(413, f"the body is over the limit of {limit} bytes"), bytearray()
+    too_large, body = HTTPException(413, f"the body is over the limit of {limit} bytes"), bytearray()
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     async for chunk in request.stream():

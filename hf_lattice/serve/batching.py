@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Any
 
-from hf_lattice.serve.limits import Refusal
+from starlette.exceptions import HTTPException
 
 Predict = Callable[..., Sequence[Any]]
 
@@ -47,7 +47,7 @@ class Batcher:
         is_long = sum(sizes) > LONG_REQUEST
         queue, workers = self._queues[is_long], self._workers[is_long]
         if len(queue) >= self._max_queue:
-            raise Refusal(429, f"the queue is full, at its limit of {self._max_queue} requests; try again")
+            raise HTTPException(429, f"the queue is full, at its limit of {self._max_queue} requests; try again")
         results: list[Any] = []
         for _, part in groupby(zip(items, sizes, accumulate(sizes), strict=True), lambda row: row[2] // PART):
             texts, costs, _ = zip(*part, strict=True)

@@ -3,14 +3,6 @@
 from dataclasses import dataclass
 
 
-class Refusal(Exception):
-    """A request that gets an error status, with a message for its sender."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 @dataclass(frozen=True)
 class Limits:
     max_body_bytes: int = 1_000_000

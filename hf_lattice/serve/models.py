@@ -5,15 +5,16 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from starlette.exceptions import HTTPException
 
 from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.locating import STARTER, STARTER_MATCHER
 from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
-from hf_lattice.serve.limits import Refusal
 
 if TYPE_CHECKING:
     from hf_lattice.search.index import SearchIndex
@@ -21,83 +22,55 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 Served = Tagger | Matcher | Masker
-Model = TypeVar("Model")
+Model = TypeVar("Model", Tagger, Matcher, Masker)
 
 
-class Lazy(Generic[Model]):
-    """Gives its model when it is called. The first call loads it, so no call belongs in the event loop."""
+class Models:
+    """With an index and no matcher, the index's matcher is served. `options` are for the bundled models."""
 
-    def __init__(self, name: str, load: Callable[[], Model]) -> None:
-        self.name, self._load, self._lock = _short(name), load, threading.Lock()
-        self._model: Model | None = None
+    def __init__(self, given: Sequence[Served], index: SearchIndex | None, **options: Any) -> None:
+        self.names = {"tagger": STARTER, "matcher": STARTER_MATCHER, "masker": STARTER}
+        self.index, self.workers, self._options, self._failure = index, default_threads(), options, ""
+        self._models: dict[type, Any] = {}
+        self._locks = {kind: threading.Lock() for kind in (Tagger, Matcher, Masker, None)}
+        for model in given:
+            kind = next(kind for kind in (Tagger, Matcher, Masker) if isinstance(model, kind))
+            role, predictor = kind.__name__.lower(), model.tagger if isinstance(model, Masker) else model
+            if kind in self._models:
+                raise ValueError(f"a server has one {role}, and was given {self.names[role]} and {predictor.name}")
+            self._models[kind], self.names[role] = model, _short(predictor.name)
+            self.workers = min(self.workers, predictor.workers)
+        self.is_for_pairs = Matcher in self._models and Tagger not in self._models
+        if index is not None:
+            self.names["index"] = _short(index.matcher.name)
+            self.names["matcher"] = _short(self._models.setdefault(Matcher, index.matcher).name)
 
-    def __call__(self) -> Model:
-        with self._lock:
-            if self._model is None:
+    def get(self, kind: type[Model]) -> Model:
+        """The first call may load the model, so no call belongs in the event loop."""
+        with self._locks[kind]:
+            if kind not in self._models:
+                unused = ("words", "patterns") if kind is Matcher else ()
                 try:
-                    self._model = self._load()
+                    self._models[kind] = kind(**{key: own for key, own in self._options.items() if key not in unused})
                 except (ValueError, OSError, ImportError) as error:
-                    logger.error("%s cannot be loaded: %s", self.name, error)
-                    raise Refusal(503, f"{self.name} cannot be loaded; the server's log has the cause") from error
-            return self._model
+                    logger.error("The %s cannot be loaded: %s", role := kind.__name__.lower(), error)
+                    raise HTTPException(503, f"the {role} cannot be loaded; the server's log has the cause") from error
+            return self._models[kind]
 
-
-class LiveIndex:
-    """Gives the index as it now is on disk. While that is missing or damaged, it gives the last one that opened."""
-
-    def __init__(self, index: SearchIndex) -> None:
-        self.last, self._failure, self._lock = index, "", threading.Lock()
-
-    def __call__(self) -> SearchIndex:
-        with self._lock:
+    def current_index(self) -> SearchIndex:
+        """As it now is on disk. While that is missing or damaged, the last one that opened."""
+        with self._locks[None]:
+            assert self.index is not None
             try:
-                self.last, self._failure = self.last.reloaded(), ""
+                self.index, self._failure = self.index.reloaded(), ""
             except (ValueError, OSError) as error:
                 if str(error) != self._failure:
                     logger.warning("The index is served as it last was: %s", error)
                 self._failure = str(error)
-            return self.last
-
-
-class Models:
-    """`words` and `patterns` are for the bundled tagger and masker, and the other `options` for every bundled model.
-
-    With an index and no matcher, the index's matcher is served.
-    """
-
-    def __init__(
-        self,
-        given: Sequence[Served],
-        index: SearchIndex | None,
-        words: object = None,
-        patterns: object = None,
-        **options: Any,
-    ) -> None:
-        added, kinds = {"words": words, "patterns": patterns, **options}, set(map(type, given))
-        self.is_for_pairs = Matcher in kinds and Tagger not in kinds
-        self.workers = min([default_threads(), *(_predictor(model).workers for model in given)])
-        self.index = None if index is None else LiveIndex(index)
-        self.tagger = _given(given, Tagger) or Lazy(STARTER, lambda: Tagger(**added))
-        self.masker = _given(given, Masker) or Lazy(STARTER, lambda: Masker(**added))
-        matchers = _given(given, Matcher) or _given([] if index is None else [index.matcher], Matcher)
-        self.matcher = matchers or Lazy(STARTER_MATCHER, lambda: Matcher(**options))
-
-    def names(self) -> dict[str, str]:
-        names = {"tagger": self.tagger.name, "matcher": self.matcher.name, "masker": self.masker.name}
-        return names if self.index is None else names | {"index": _short(self.index.last.matcher.name)}
+            self.names["index"] = _short(self.index.matcher.name)
+            return self.index
 
 
 def _short(name: str) -> str:
     """Clients are not told the server's paths."""
     return os.path.basename(os.path.abspath(name)) if os.path.isdir(name) else name
-
-
-def _predictor(model: Served) -> Tagger | Matcher:
-    return model.tagger if isinstance(model, Masker) else model
-
-
-def _given(models: Sequence[Served], kind: type[Model]) -> Lazy[Model] | None:
-    names = [_predictor(model).name for model in models if isinstance(model, kind)]
-    if len(names) > 1:
-        raise ValueError(f"a server has one {kind.__name__.lower()}, and was given {' and '.join(names)}")
-    return Lazy(names[0], lambda: next(model for model in models if isinstance(model, kind))) if names else None

@@ -1,27 +1,23 @@
 """What each route does with a valid request."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 
 from hf_lattice.models.infer_pairs import Record, best_first, truncation_mark
+from hf_lattice.runtime.masker import Masker
+from hf_lattice.runtime.matcher import Matcher
+from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.serve import schemas
 from hf_lattice.serve.batching import Batcher, Predict
-from hf_lattice.serve.limits import Limits, Refusal
+from hf_lattice.serve.limits import Limits
 from hf_lattice.serve.models import Models
+from hf_lattice.serve.schemas import Results
 
 Pairs = Sequence[tuple[str, str]]
 
 _HIT_COST = 40  # In characters: a query is compared with a text or two for each result, and with five at least.
-
-
-class Route(NamedTuple):
-    path: str
-    summary: str
-    request: type[schemas.Body]
-    response: type[BaseModel] | None
-    answer: Callable[[Any], Awaitable[Any]]
 
 
 class Service:
@@ -30,57 +26,55 @@ class Service:
     def __init__(self, models: Models, limits: Limits, batcher: Batcher) -> None:
         self._models, self._limits, self._batcher = models, limits, batcher
 
-    def routes(self) -> list[Route]:
-        rerank = "Documents by how well they match a query, in Cohere's and Jina's format"
-        routes = [
-            Route("/", "Tagging or matching, in Hugging Face's format", schemas.Inference, None, self.infer),
-            Route("/tag", "The entities of each text", schemas.TagRequest, schemas.TagResponse, self.tag),
-            Route(
-                "/mask", "Each text without its personal details", schemas.MaskRequest, schemas.MaskResponse, self.mask
-            ),
-            Route("/match", "Each pair's label and score", schemas.MatchRequest, schemas.MatchResponse, self.match),
-            Route("/v1/rerank", rerank, schemas.RerankRequest, schemas.RerankResponse, self.rerank),
-        ]
-        search = Route(
-            "/search", "Each query's best entries", schemas.SearchRequest, schemas.SearchResponse, self.search
-        )
-        return routes if self._models.index is None else [*routes, search]
+    def routes(self) -> dict[str, Callable[[Any], Awaitable[Any]]]:
+        """The OpenAPI schema is made from their annotations and docstrings."""
+        search = {} if self._models.index is None else {"/search": self.search}
+        return {
+            "/": self.infer,
+            "/tag": self.tag,
+            "/mask": self.mask,
+            "/match": self.match,
+            "/v1/rerank": self.rerank,
+            **search,
+        }
 
-    async def tag(self, body: schemas.TagRequest) -> Record:
-        return {"results": await self._run(self._entities, body.texts, entity_bias=body.entity_bias)}
+    async def tag(self, body: schemas.TagRequest) -> Results[list[schemas.Entity]]:
+        """The entities of each text."""
+        return {"results": await self._run(self._call, body.texts, kind=Tagger, entity_bias=body.entity_bias)}
 
-    async def mask(self, body: schemas.MaskRequest) -> Record:
-        return {"results": await self._run(self._masked, body.texts)}
+    async def mask(self, body: schemas.Texts) -> Results[schemas.Masked]:
+        """Each text without its personal details."""
+        return {"results": await self._run(self._call, body.texts, kind=Masker)}
 
-    async def match(self, body: schemas.MatchRequest) -> Record:
-        return {"results": await self._run(self._matches, body.pairs, threshold=body.threshold)}
+    async def match(self, body: schemas.MatchRequest) -> Results[schemas.Match]:
+        """Each pair's label and score."""
+        return {"results": await self._run(self._call, body.pairs, kind=Matcher, threshold=body.threshold)}
 
-    async def rerank(self, body: schemas.RerankRequest) -> Record:
-        """A blank document scores 0, since a chunked page often has one."""
+    async def rerank(self, body: schemas.RerankRequest) -> schemas.Reranking:
+        """Documents by how well they match a query, in Cohere's and Jina's format. A blank one scores 0."""
         if not body.query.strip():
             raise ValueError("query: it is empty")
         texts = [document if isinstance(document, str) else document.text for document in body.documents]
         self._check_count(texts)
         scores = iter(await self._run(self._similarities, [(body.query, text) for text in texts if text.strip()]))
         scored = [{"index": at, **(next(scores) if text.strip() else {"score": 0.0})} for at, text in enumerate(texts)]
-        results = best_first(scored, body.top_n)
+        results: list[Any] = best_first(scored, body.top_n)
         for result in results:
             result["relevance_score"] = result.pop("score")
             if body.return_documents:
                 result["document"] = {"text": texts[result["index"]]}
         usage = {"total_tokens": sum(len(body.query) + len(text) for text in texts)}
-        return {"model": self._models.matcher.name, "results": results, "usage": usage}
+        return {"model": self._models.names["matcher"], "results": results, "usage": usage}
 
-    async def search(self, body: schemas.SearchRequest) -> Record:
-        if (count := body.top * len(body.queries)) > self._limits.max_results:
-            raise Refusal(
-                413, f"top times the number of queries is {count}, and the limit is {self._limits.max_results}"
-            )
+    async def search(self, body: schemas.SearchRequest) -> Results[list[schemas.Hit]]:
+        """Each query's best entries."""
+        if (count := body.top * len(body.queries)) > (limit := self._limits.max_results):
+            raise HTTPException(413, f"top times the number of queries is {count}, and the limit is {limit}")
         cost = _HIT_COST * max(body.top, 5)
         return {"results": await self._run(self._hits, body.queries, cost, top=body.top, threshold=body.threshold)}
 
     async def infer(self, body: schemas.Inference) -> list[Any]:
-        """The inputs' shape tells the task."""
+        """Tagging or matching, in Hugging Face's format. The inputs' shape tells the task."""
         inputs, parameters = body.inputs, body.parameters
         if isinstance(inputs, schemas.Sentences):
             parameters.allow_only("sentence similarity")
@@ -110,33 +104,27 @@ class Service:
                 for entity in entities
                 if entity["label"] not in parameters.ignore_labels
             ]
-            for entities in await self._run(self._entities, texts, entity_bias=parameters.entity_bias)
+            for entities in await self._run(self._call, texts, kind=Tagger, entity_bias=parameters.entity_bias)
         ]
 
     def _check_count(self, items: Sequence[object]) -> None:
         if len(items) > self._limits.max_texts:
-            raise Refusal(413, f"the request has {len(items)} items, and the limit is {self._limits.max_texts}")
+            raise HTTPException(413, f"the request has {len(items)} items, and the limit is {self._limits.max_texts}")
 
     async def _run(self, predict: Predict, items: Sequence[Any], extra_cost: int = 0, **options: Any) -> list[Any]:
         self._check_count(items)
         sizes = [1 + extra_cost + (len(item) if isinstance(item, str) else sum(map(len, item))) for item in items]
         return await self._batcher.run(predict, items, sizes, **options)
 
-    def _entities(self, texts: Sequence[str], entity_bias: float | None) -> list[list[Record]]:
-        return self._models.tagger()(texts, entity_bias=entity_bias)
-
-    def _masked(self, texts: Sequence[str]) -> list[Record]:
-        return self._models.masker()(texts)
-
-    def _matches(self, pairs: Pairs, threshold: float | None) -> list[Record]:
-        return self._models.matcher()(pairs, threshold=threshold)
+    def _call(self, items: Sequence[Any], kind: type, **options: Any) -> list[Any]:
+        return self._models.get(kind)(items, **options)
 
     def _similarities(self, pairs: Pairs) -> list[Record]:
-        return list(self._models.matcher().pair_similarities(pairs))
+        return list(self._models.get(Matcher).pair_similarities(pairs))
 
     def _classes(self, pairs: Pairs, **options: Any) -> list[list[Record]]:
         """Every label with its own score, and the model's decision first."""
-        matcher, results = self._models.matcher(), []
+        matcher, results = self._models.get(Matcher), []
         for label, scores, truncated in matcher.verdicts(pairs, **options):
             named = zip(matcher.labels, scores, strict=True)
             classes = [{"label": name, "score": score, **truncation_mark(truncated)} for name, score in named]
@@ -144,5 +132,4 @@ class Service:
         return results
 
     def _hits(self, queries: Sequence[str], top: int, threshold: float | None) -> list[list[Record]]:
-        assert self._models.index is not None
-        return self._models.index().search(list(queries), top, threshold=threshold)
+        return self._models.current_index().search(list(queries), top, threshold=threshold)

@@ -1,9 +1,11 @@
 """The bodies of requests and responses. An unknown field is an error, so a misspelt option is never ignored."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Generic, Literal, NotRequired, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic refuses typing's.
 
+Result = TypeVar("Result")
 Probability = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 
@@ -12,13 +14,12 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class TagRequest(Body):
+class Texts(Body):
     texts: list[str]
+
+
+class TagRequest(Texts):
     entity_bias: float | None = None
-
-
-class MaskRequest(Body):
-    texts: list[str]
 
 
 class MatchRequest(Body):
@@ -80,69 +81,57 @@ class Inference(Body):
     options: dict[str, bool] = {}
 
 
-class Entity(BaseModel):
+class Results(TypedDict, Generic[Result]):
+    results: list[Result]
+
+
+class Span(TypedDict):
     start: int
     end: int
     label: str
+
+
+class Entity(Span):
     word: str
     score: float
 
 
-class TagResponse(BaseModel):
-    results: list[list[Entity]]
-
-
-class Hidden(BaseModel):
-    start: int
-    end: int
-    label: str
+class Hidden(Span):
     placeholder: str
 
 
-class Masked(BaseModel):
+class Masked(TypedDict):
     text: str
     entities: list[Hidden]
 
 
-class MaskResponse(BaseModel):
-    results: list[Masked]
-
-
-class Match(BaseModel):
+class Match(TypedDict):
     label: int | str
     score: float
-    scores: dict[str, float] | None = None
-    truncated: bool = False
+    scores: NotRequired[dict[str, float]]
+    truncated: NotRequired[bool]
 
 
-class MatchResponse(BaseModel):
-    results: list[Match]
-
-
-class Reranked(BaseModel):
+class Reranked(TypedDict):
     index: int
     relevance_score: float
-    document: Document | None = None
-    truncated: bool = False
+    document: NotRequired[Document]
+    truncated: NotRequired[bool]
 
 
-class RerankResponse(BaseModel):
-    model: str
+class Reranking(TypedDict):
     results: list[Reranked]
+    model: str
     usage: dict[str, int]
 
 
-class Hit(BaseModel):
+class Hit(TypedDict):
     id: int | str
     text: str
     score: float
-    answer: str | None = None
-    matched: str | None = None
+    answer: NotRequired[str]
+    matched: NotRequired[str]
 
 
-class SearchResponse(BaseModel):
-    results: list[list[Hit]]
-
-
-class Error(BaseModel):
+class Error(TypedDict):
     error: str

@@ -2,9 +2,9 @@ import asyncio
 import threading
 
 import pytest
+from starlette.exceptions import HTTPException
 
 from hf_lattice.serve.batching import LONG_REQUEST, PART, Batcher
-from hf_lattice.serve.limits import Refusal
 
 
 class Model:
@@ -82,9 +82,9 @@ def test_a_full_queue_refuses_at_once_and_then_recovers():
         running = await model.occupy(batcher)
         waiting = asyncio.create_task(batcher.run(model, ["a"], [1]))
         await asyncio.sleep(0)
-        with pytest.raises(Refusal, match="limit of 1 requests") as refusal:
+        with pytest.raises(HTTPException, match="limit of 1 requests") as refusal:
             await batcher.run(model, ["b"], [1])
-        assert refusal.value.status == 429
+        assert refusal.value.status_code == 429
         model.go.set()
         assert (await running, await waiting, await batcher.run(model, ["c"], [1])) == (["SLOW"], ["A"], ["C"])
 

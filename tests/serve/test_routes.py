@@ -4,12 +4,13 @@ import shutil
 import pytest
 from huggingface_hub import InferenceClient
 from prometheus_client.parser import text_string_to_metric_families
+from pydantic import TypeAdapter
 
 from hf_lattice import Masker, Matcher, SearchIndex, Tagger, load_pipeline
 from hf_lattice.cli.main import main
 from hf_lattice.runtime import predictor
 from hf_lattice.serve.limits import Limits
-from hf_lattice.serve.schemas import MaskResponse
+from hf_lattice.serve.schemas import Masked, Results
 from tests.runtime.conftest import close_to
 
 TEXTS = ["希尔顿离开北京机场了", "", "😀张三在北京工作"]
@@ -95,7 +96,7 @@ def test_a_masked_response_holds_no_original_value_and_each_text_counts_from_one
     response = client.post("/mask", json={"texts": ["张三的电话是13800138000", "李明负责天枢计划和DD42"]})
     masked = ["[PER_1]的电话是[PHONE_1]", "[PER_1]负责[WORD_1]和[ORDER_1]"]
     assert [result["text"] for result in response.json()["results"]] == masked
-    MaskResponse.model_validate_json(response.text)
+    TypeAdapter(Results[Masked]).validate_json(response.text)
     assert not [value for value in ("张三", "13800138000", "李明", "天枢", "DD42") if value in response.text]
 
 
@@ -171,10 +172,12 @@ def test_a_token_guards_every_post(serving, model):
 
 
 def test_the_schema_describes_each_body(serving, model):
-    schema = serving(model).get("/openapi.json").json()
+    schema = serving(model, token="open").get("/openapi.json").json()
     for path, field in (("/", "inputs"), ("/tag", "texts")):
         reference = schema["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]["$ref"]
         assert schema["components"]["schemas"][reference.rpartition("/")[2]]["required"] == [field]
+        assert schema["paths"][path]["post"]["security"]
+    assert "placeholder" in schema["components"]["schemas"]["Hidden"]["required"]
 
 
 def test_a_failure_is_logged_without_the_text(serving, model, monkeypatch, caplog):
