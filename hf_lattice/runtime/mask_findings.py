@@ -17,9 +17,11 @@ SURNAMES = (
 )
 SURNAME = f"(?:欧阳|司马|上官|诸葛|司徒|皇甫|夏侯|令狐|慕容|东方|尉迟|公孙|[{SURNAMES}])"
 _NAME = re.compile(rf"{SURNAME}(?P<given>{HAN}{{1,2}})")
+_TITLED = re.compile(rf"({SURNAME})(?:[总董工哥姐叔姨太]|医生|先生|女士|小姐|老师|师傅|经理|主任|律师|阿姨)")
 _BLANK = re.compile(rf"[\s{INVISIBLE}]")
 _INSIDE_A_RUN = re.compile("(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
 NAME_BIAS, _RIVAL_BIAS, _SURE = 2.5, -1.5, 0.8
+BY_SHAPE = 0.5  # As a score, it decides only the label of a union.
 
 
 class Finding(NamedTuple):
@@ -47,15 +49,19 @@ def likely(text: str, candidates: Sequence[Finding], bias: float) -> list[Findin
     def added_bias(own: Finding) -> float:
         if own.score < _SURE and not sure.isdisjoint(range(own.start, own.end)):
             return _RIVAL_BIAS
+        if own.end - own.start == 1 and text[own.start] not in SURNAMES:
+            return _RIVAL_BIAS
         return NAME_BIAS if own.label == "PER" and _NAME.fullmatch(text, own.start, own.end) else 0
 
     return [own for own in candidates if own.score >= score_at(bias + added_bias(own))]
 
 
 def trimmed(text: str, findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
-    """Without signs at their ends, or ends that run into a match: a name and the number after it stay two."""
+    """Without titles, signs at their ends, or ends that run into a match: a name and the number after it stay two."""
     taken, kept = {at for own in matches for at in range(own.start, own.end)}, []
     for own in findings:
+        if own.label == "PER" and (titled := _TITLED.fullmatch(text, own.start, own.end)):
+            own = own._replace(end=titled.end(1))
         belongs = str.isalpha if own.label == "PER" else str.isalnum
         if free := [at for at in range(own.start, own.end) if at not in taken and belongs(text[at])]:
             kept.append(Finding(free[0], free[-1] + 1, own.label, own.score))
@@ -99,11 +105,11 @@ class Values:
 def mentions(text: str, findings: Iterable[Finding]) -> list[Finding]:
     """Every mention of what was found, and of a given name alone. A bare surname counts with its title, as in 王总."""
     values, titled = {}, {}
-    for start, end, label, _ in sorted(findings, key=lambda own: own.score):
+    for start, end, label, score in sorted(findings, key=lambda own: own.score):
         if end - start > 1:
             values[text[start:end]] = label
         elif re.match(HAN, text[end : end + 1]):
             titled[text[start : end + 1]] = label
-        if label == "PER" and (name := _NAME.fullmatch(text, start, end)) and len(name["given"]) == 2:
+        if label == "PER" and score >= 0.5 and (name := _NAME.fullmatch(text, start, end)) and name["given"][1:]:
             values[name["given"]] = label
     return Values(values, 0)(text) + [own._replace(end=own.start + 1) for own in Values(titled, 0)(text)]

@@ -4,15 +4,20 @@ import re
 from collections.abc import Iterator
 
 from hf_lattice.models.text_pattern_sets import COUNTED, HAN
-from hf_lattice.runtime.mask_findings import INVISIBLE, SURNAME, SURNAMES, Finding
+from hf_lattice.runtime.mask_findings import BY_SHAPE, INVISIBLE, SURNAME, SURNAMES, Finding
 
 NUMBER = "NUMBER"
-_BY_SHAPE = 0.5  # As a score, it decides only the label of a union.
 
 _ROLE = r"(?:name|姓 *名|名字|签[字名章]|[署户]名|人|[户业]主|患者|乘客|考生|[审复]核|审批|经办|制表)"
+_NO_NAME = rf"(?!同上|本人|不详|未知|暂无|[必选待]填|{HAN}{{0,9}}(?:公司|银行|部|中心|先生|女士|小姐))"
 _FIELD = re.compile(
-    rf"{_ROLE}\)?: *(?!同上|本人|不详|未知|暂无|{HAN}*(?:公司|银行|部门|中心|先生|女士))"
+    rf"{_ROLE}\)?: *{_NO_NAME}"
     rf"(?P<PER>{HAN}(?: {{1,3}}{HAN}){{1,2}}(?!{HAN})|{SURNAME} {{0,3}}{HAN}{{1,2}}(?!{HAN}))(?! *:)"
+)
+_NAME_FIELD = re.compile(rf"(?:姓 *名|收[件货]人): *{_NO_NAME}(?P<PER>{HAN}{{2,3}})(?!{HAN}| *:)")
+_ADDRESS_FIELD = re.compile(
+    rf"(?:[地住] *址|住所地?|所在地区): *(?P<ADDRESS>(?:\d{{3,6}} ?)?{HAN}(?:(?!电话|手机|收[件货])[\w·#()-]){{1,60}}"
+    r"(?:[市区县镇乡村路街道巷弄栋幢座楼层室组]|(?<=[\d一二三四五六七八九十])号|单元)(?:[a-z]?\d{1,4}(?![\d-]))?)"
 )
 _DOOR = r"(?:[a-z]?[\d一二三四五六七八九十]{1,5}[a-z]?|[a-z])(?:-\d{1,4}){0,3} ?(?:号[楼院]?|[栋幢座弄巷层楼室组]|单元)"
 _DOORS = re.compile(
@@ -21,8 +26,7 @@ _DOORS = re.compile(
     re.ASCII,
 )
 
-_DIGITS = r"[\d〇零幺一二三四五六七八九壹贰叁肆伍陆柒捌玖①-⑨]"
-_SOLID = re.compile(rf"{_DIGITS}{{7,}}x?")
+_SOLID = re.compile(r"[\d〇零幺一二三四五六七八九壹贰叁肆伍陆柒捌玖]{7,}x?|[⓪①-⑨]{7,}")
 _GROUPED = re.compile(  # Neither from the end of a date or a time, nor into the start of one.
     r"\d(?<!\d\d)(?<!\d[-/.:]\d)(?:\d{0,7}(?:[- ]{1,2}\d{3,}(?![\d年]|[-/.]\d\d?[-/.]))+|(?: \d){7,}|\d(?: \d\d){3,})x?"
 )
@@ -32,31 +36,36 @@ _YEAR, _MONTH_AND_DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[
 _DATES = re.compile(rf"(?:(?:{_YEAR}(?:{_MONTH_AND_DAY}(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?)?)(?:[- ]+|$))+")
 _ROUND = re.compile(r"[1-9]\d{0,3}0{4,5}|(?:\d{1,4}00[- ]+)+\d{1,5}00")
 _EXPLAINED_BEFORE = re.compile(
-    r"(?:(?:[¥$€£]|rmb|cny|usd|人民币|[金余总限]额|[合共总]计|[总单售报]价|价格|资本|收入|人口|面积)[^\da-z，。\n]{0,4}"
-    r"|(?:[订运工]单|单号|快递|流水号|发票|(?:合同|协议|项目|产品|商品|设备)(?:编[号码]|号)|[型货批案]号|序列号|信用代码|税号|isbn)"
+    r"(?:(?:[¥$€£]|rmb|cny|usd|人民币|[金余总限]额|[合共总]计|[总单售报]价|价[格款]|资本|收入|人口|面积"
+    r"|业绩|[销产]量|利润|预算|[保售业]额|[货借贷付存]款|工资|[租奖本押定]金)[^\da-z，。\n话机账卡号系人]{0,4}"
+    r"|(?:[订运工]单|单号|快递|流水号|发票|(?:合同|协议|项目|产品|商品|设备)(?:编[号码]|号)|[型货批案]号|序列号|信用代码|税号|isbn"
+    r"|顺丰|[圆中申]通|韵达|[取提][件货]码|验证码|条形?码|批次)"
     r"[^\da-z，。\n话机账系员哥]{0,4}(?:[a-z\d][a-z\d-]{0,15})?|(?<![\d.])(?:\d{3,}|0)\.)\Z"
 )
 _EXPLAINED_AFTER = re.compile(r"\.\d\d?(?![\d.])| ?(?:[美欧日港]?元|平方|股(?!东))")
 _QUANTITY = re.compile(rf" ?{COUNTED}")
 
-# White space that may lie inside a name or an address: a line break, or padding after a surname or a district.
+# White space that may lie inside a name or an address: a line break, or padding after a surname or a place.
 _GAP = re.compile(
-    rf"\s(?<!:. .\s)(?:(?<=[{SURNAMES}省市区县镇道]\s)|(?<=[{SURNAMES}]{HAN}\s)|(?<=[{HAN[1:-1]}·\d][\r\n]))"
+    rf"\s(?<!:. .\s)(?:(?<=[{SURNAMES}省市区县镇道乡村路街园苑期厦]\s)"
+    rf"|(?<=[{SURNAMES}]{HAN}\s)|(?<=[{HAN[1:-1]}·\d][\r\n]))"
     rf"\s{{0,8}}+(?={HAN}|(?<=[\r\n])\d+[号栋幢室楼单])(?!{HAN}{{2,6}}:)"
 )
 _AROUND_A_GAP = 12
-_INSIDE_A_NUMBER = re.compile(rf"[{INVISIBLE}]+|[\r\n](?<=\d.)\s{{0,8}}+(?=\d)(?!\d\d?[.、)])", re.DOTALL)
+_INSIDE_A_NUMBER = re.compile(
+    rf"[{INVISIBLE}]+|[\r\n](?:(?<=\d.)|(?<=\d[- ].))\s{{0,8}}+(?=\d)(?!\d\d?[.、)])", re.DOTALL
+)
 
 
 def shapes(text: str) -> Iterator[Finding]:
-    """Names in the fields of a form, the numbers of a building and a door, and long numbers."""
-    for expression in (_FIELD, _DOORS, _LAST_DIGITS):
+    """Names and addresses in the fields of a form, the numbers of a building and a door, and long numbers."""
+    for expression in (_FIELD, _NAME_FIELD, _ADDRESS_FIELD, _DOORS, _LAST_DIGITS):
         yield from (
-            Finding(*own.span(name), name, _BY_SHAPE) for own in expression.finditer(text) if (name := own.lastgroup)
+            Finding(*own.span(name), name, BY_SHAPE) for own in expression.finditer(text) if (name := own.lastgroup)
         )
     for match in filter(_is_unexplained, [*_SOLID.finditer(text), *_GROUPED.finditer(text)]):
         letters = _LETTERS.search(text, max(0, match.start() - 16), match.start())
-        yield Finding((letters or match).start(), match.end(), NUMBER, _BY_SHAPE / 2)
+        yield Finding((letters or match).start(), match.end(), NUMBER, BY_SHAPE / 2)
 
 
 def _is_unexplained(number: re.Match[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from functools import cached_property
 from itertools import tee
 from typing import Any
 
@@ -16,12 +15,14 @@ from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.mask_findings import NAME_BIAS, Finding, Values, across_gaps, likely, mentions, picked, trimmed
 from hf_lattice.runtime.mask_key import PLACEHOLDER, MaskKey
+from hf_lattice.runtime.mask_latin import in_latin_letters
 from hf_lattice.runtime.mask_rules import NUMBER, around_gaps, shapes, without_breaks_in_numbers
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.runtime.word_files import read_words
 
 LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", NUMBER)
 ENTITY_BIAS = 3.0
+_NARROW_LOWER = {code: chr(NARROW.get(code, code)).lower() for code in (*NARROW, *range(ord("A"), ord("Z") + 1))}
 
 
 class Masker:
@@ -55,7 +56,7 @@ class Masker:
         self.tagger, self._bias, custom = tagger, entity_bias, load_patterns(patterns)
         words = read_words(words) if isinstance(words, str | os.PathLike) else () if words is None else words
         words = words if isinstance(words, Mapping) else dict.fromkeys(checked_texts(words))
-        self._words = Values({word.translate(self._folding): label or "WORD" for word, label in words.items()})
+        self._words = Values({self._folded(word): label or "WORD" for word, label in words.items()})
         added = [*custom.labels, *self._words.labels.values()]
         known = dict.fromkeys([*tagger.labels, *map(str.upper, PATTERN_SETS), "ADDRESS", NUMBER, *added])
         wanted = labels.split(",") if isinstance(labels, str) else LABELS if labels is None else labels
@@ -66,14 +67,8 @@ class Masker:
         self._model_labels = [label for label in tagger.labels if label in self.labels]
         self._patterns = Patterns([name for name in PATTERN_SETS if name.upper() in self.labels], custom)
 
-    @cached_property
-    def _folding(self) -> list[int]:
-        """For `str.translate`: simplified, narrow and in lower case. A list is several times as fast as a dict."""
-        codes = {ord(old): ord(new) for old, new in self.tagger.encoder.lexicon.script_table.items()} | NARROW
-        return [own + 32 * (65 <= own <= 90) for own in map(codes.get, range(2**16), range(2**16))]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_folding"}
+    def _folded(self, text: str) -> str:
+        return self.tagger.encoder.lexicon.fold_script(text).translate(_NARROW_LOWER)
 
     def __call__(self, texts: Iterable[str], key: MaskKey | None = None) -> Any:
         """One text's result, a list of those for a collection, or an iterator for an iterator. See `stream`."""
@@ -91,7 +86,7 @@ class Masker:
 
         Every step hides more, or the same, when the model finds more.
         """
-        folded_texts = ((text, text.translate(self._folding)) for text in texts)
+        folded_texts = ((text, self._folded(text)) for text in texts)
         kept, read = tee((text, folded, around_gaps(folded)) for text, folded in folded_texts)
         inputs = (own for text, _, passages in read for own in (text, *(picked(text, at) for at in passages)))
         # A CRF's candidates cost a pass for each step of the bias, and their scores cannot be compared.
@@ -110,8 +105,10 @@ class Masker:
             for positions in passages:
                 findings += across_gaps((own for own in next(found) if own.score >= 0.5), positions)
             matches = self._matches(text, folded)
-            findings = matches + trimmed(text, findings, matches)
-            findings += [own for own in shapes(folded) if own.label in self.labels]
+            findings = matches + trimmed(folded, findings, matches)
+            findings += [
+                own for own in (*shapes(folded), *in_latin_letters(text, findings)) if own.label in self.labels
+            ]
             masked = (own.span() for own in PLACEHOLDER.finditer(text) if own["label"] in self.labels)
             if places := {at for span in masked for at in range(*span)}:
                 findings = [own for own in findings if not places.issuperset(range(own.start, own.end))]

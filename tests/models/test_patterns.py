@@ -67,6 +67,7 @@ def marked(text, patterns=ALL):
         "對公帳號：<ACCOUNT 1202 0207 1990 0012 345>，微信转账10000，账户余额52000，支付宝<MONEY 20000元>",
         "<PLATE 京A12345>，<PLATE 粵B·D23456>，<PLATE 苏e 1a2b3>",
         "<PLATE 鲁Q1234挂>，车牌<PLATE ABC-1234>，新iPhone15，新Mate60",
+        "账户<ACCOUNT 012-540-7654321-8>，工单号WX20240508，车辆<PLATE ABC-1234>，<PHONE (04)2200-1111 #305>",
         "<PASSPORT E12345678>，<PASSPORT EJ1234567>",
         "<PASSPORT H1234567801>，护照号码：<PASSPORT 533380006>，SF12345678",
         "<EMAIL lin#example.com>，<EMAIL lin (at) example.cn>，<EMAIL ｌｉｎ＠ｅｘａｍｐｌｅ．ｃｏｍ>",
