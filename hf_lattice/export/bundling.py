@@ -26,11 +26,14 @@ from hf_lattice.runtime.locating import (
     GRAPH_PREFIX,
     GRAPH_WEIGHTS,
     LAYERS_FILE,
+    SCALE_SUFFIX,
     STARTER,
     STARTER_MATCHER,
     WEIGHTS_FILE,
     ModelName,
 )
+
+_LARGE = 64
 
 
 def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], *, int8: bool = True) -> None:
@@ -49,7 +52,10 @@ def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], 
 
 
 def bundle_matcher(matcher: ModelName, folder: str | os.PathLike[str]) -> None:
-    """Writes `folder`/starter-matcher, for the base that is in `folder`. Both backends read the same weights."""
+    """Writes `folder`/starter-matcher, for the base that is in `folder`.
+
+    Its large matrices are stored in int8, with a scale for each row. Both backends compute with the same floats.
+    """
     with atomic_folder(Path(folder, STARTER_MATCHER)) as scratch:
         _save_compact(matcher, "match", Path(folder, BASE), scratch, int8=False)
 
@@ -64,13 +70,16 @@ def _save_compact(name: ModelName, task: str, base: ModelName, folder: Path, *, 
         raise InputError(f"its lexicon or word tables are not those of {base}; fine-tune it from that base", name)
     if tokenizer.added_words:
         raise InputError("has added words, which a bundled model cannot keep", name)
-    model.float().load_state_dict(weights)
+    scales = {} if task == "ner" else {key: _row_scales(own) for key, own in weights.items() if _is_large(own)}
+    weights |= {key: (weights[key] / scale).round().to(torch.int8) for key, scale in scales.items()}
+    model.float().load_state_dict(weights | {key: weights[key] * scale for key, scale in scales.items()})
     graph = build_graph(model, tokenizer, int8=int8, fold=task == "ner")
     held = {own.name.removeprefix(GRAPH_PREFIX) for own in graph.graph.initializer}
     left_out = [key for key in (GRAPH_WEIGHTS if task == "ner" else weights) if key in held]
     _leave_out(graph, left_out)
     _save_settings(model, tokenizer, folder)
     layers = {key: weight for key, weight in weights.items() if key not in tables}
+    layers |= {key + SCALE_SUFFIX: scale for key, scale in scales.items()}
     save_file(layers, folder / LAYERS_FILE, {"tables": json.dumps(tables), "graph": json.dumps(left_out)})
     onnx.save(graph, folder / GRAPH_FILE)
     (folder / LEXICON_FILE).unlink(missing_ok=True)
@@ -81,6 +90,14 @@ def _half_precision(model: LatticePreTrainedModel) -> dict[str, torch.Tensor]:
         name: (weight.half() if weight.is_floating_point() else weight).contiguous()
         for name, weight in model.state_dict().items()
     }
+
+
+def _is_large(weight: torch.Tensor) -> bool:
+    return weight.is_floating_point() and weight.ndim == 2 and min(weight.shape) >= _LARGE
+
+
+def _row_scales(weight: torch.Tensor) -> torch.Tensor:
+    return weight.float().abs().amax(1, keepdim=True).clamp(min=1e-8) / 127
 
 
 def _save_settings(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, folder: Path) -> None:

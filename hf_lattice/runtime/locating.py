@@ -21,6 +21,7 @@ BUNDLED = Path(__file__).parents[1] / "pretrained"
 BUNDLED_NAMES = BASE, STARTER, STARTER_MATCHER = "base", "starter", "starter-matcher"
 CONFIG_FILE, WEIGHTS_FILE, GRAPH_FILE = "config.json", "model.safetensors", "model.onnx"
 LAYERS_FILE = "layers.safetensors"
+SCALE_SUFFIX = ".row_scales"
 """In place of WEIGHTS_FILE in a compact model, whose lexicon and frozen tables are those of the base beside it."""
 GRAPH_WEIGHTS = ("embeddings.weight", "words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
 """What a compact model's graph reads from the weights files, unless its layers file lists more under "graph"."""
@@ -106,6 +107,9 @@ class ModelFiles:
             with safe_open(self._base / WEIGHTS_FILE, "numpy") as base:
                 for file, names in ((layers, own), (base, tables)):
                     weights |= {name: file.get_tensor(name) for name in names if keys is None or name in keys}
+            for name in [name for name in weights if name + SCALE_SUFFIX in own]:
+                weights[name] = weights[name] * layers.get_tensor(name + SCALE_SUFFIX)
+                weights.pop(name + SCALE_SUFFIX, None)
         return {name: own.astype(np.float32) if own.dtype == np.float16 else own for name, own in weights.items()}
 
     def graph_weights(self) -> dict[str, np.ndarray]:

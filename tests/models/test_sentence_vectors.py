@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 
 from hf_lattice import Matcher, load_pipeline
 from hf_lattice.export.bundling import bundle, bundle_matcher
 from hf_lattice.export.export import export_checkpoint
+from hf_lattice.runtime.checkpoints import load_checkpoint
 from tests.runtime.conftest import save
 from tests.tiny import TINY_SENTENCES, tiny_cgn, tiny_gmn
 
@@ -45,6 +47,18 @@ def test_an_export_and_a_bundle_score_and_embed_as_the_checkpoint_does(folder, t
         matcher = Matcher(tmp_path / name)
         np.testing.assert_allclose(matcher.embed(TEXTS), expected.embed(TEXTS), atol=2e-3)
         assert matcher(PAIRS) == [pytest.approx(result, abs=5e-3) for result in expected(PAIRS)]
+
+
+def test_a_bundle_stores_large_matrices_in_int8_and_both_backends_read_them(tmp_path):
+    model, tokenizer = tiny_gmn(**TINY_SENTENCES | {"sentence_size": 64, "sentence_hidden_size": 64})
+    base = save(tmp_path / "cgn", *tiny_cgn())
+    bundle(base, base, tmp_path, int8=False)
+    bundle_matcher(save(tmp_path / "gmn", model, tokenizer), tmp_path)
+    assert np.int8 in [own.dtype for own in load_file(tmp_path / "starter-matcher/layers.safetensors").values()]
+    batch = tokenizer("怎么还款", return_tensors="pt")
+    read = load_checkpoint(tmp_path / "starter-matcher")[0].embed(**batch)[0].detach()
+    np.testing.assert_allclose(Matcher(tmp_path / "starter-matcher").embed("怎么还款"), read, atol=1e-5)
+    np.testing.assert_allclose(model.embed(**batch)[0].detach(), read, atol=1e-2)
 
 
 def test_embed_takes_one_text_or_none_and_names_a_blank_one(folder, tmp_path):
