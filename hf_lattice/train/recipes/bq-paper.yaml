@@ -10,6 +10,7 @@ model:
   dropout: 0.2
   residual: false
   use_cls: false
+  zero_init_head: false
   overlap_features: false
   word_embeddings: false
   symmetric: false
