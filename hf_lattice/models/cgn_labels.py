@@ -13,7 +13,7 @@ IGNORE = -100
 """The label is not known."""
 NOT_INSIDE = -101
 """The label is not known, but it is no I-: this is how a labelled entity ends before an unlabelled stretch."""
-_TINY = 1e-6
+_TINY, _SURE = 1e-6, 0.99
 
 
 class BioView(nn.Module):
@@ -93,11 +93,23 @@ class BioView(nn.Module):
         return GoldSpans(grid.view(batch, tokens, tokens), (types < 0) & ~unknown, unknown, open_types.bool())
 
     def span_marginals(self, spans: ScoredSpans, batch: int, tokens: int) -> torch.Tensor:
-        """`[batch, tokens, tags]`: the spans' probabilities, summed in the begin and inside tags. O has the rest."""
-        empty = spans.probabilities.new_zeros(batch * tokens, spans.probabilities.shape[1])
-        starts, ends = (empty.index_add(0, at, spans.probabilities).view(batch, tokens, -1) for at in spans[:2])
-        inside = ((starts - ends).cumsum(1) - starts + ends).clamp(min=0)
-        tags = functional.pad(torch.stack([starts, inside], dim=3), (0, 2)).flatten(2)
+        """`[batch, tokens, tags]`: the spans' probabilities, summed in the begin and inside tags. O has the rest.
+
+        In training a span counts only where no other holds the token, or a loss on these would let spans overlap.
+        """
+
+        def sums(values: torch.Tensor) -> torch.Tensor:
+            empty = values.new_zeros(batch * tokens, values.shape[1])
+            starts, ends = (empty.index_add(0, at, values).view(batch, tokens, -1) for at in spans[:2])
+            inside = ((starts - ends).cumsum(1) - starts + ends).clamp(min=0)
+            return functional.pad(torch.stack([starts, inside], dim=3), (0, 2)).flatten(2)
+
+        if self.training:
+            absent = 1 - _SURE * spans.probabilities.sum(1, keepdim=True)
+            outside = (-sums(-absent.log()).sum(2, keepdim=True)).exp()
+            tags = torch.cat([outside, outside * sums(_SURE * spans.probabilities / absent)], dim=2)
+            return tags + (1 - tags.sum(2, keepdim=True)).clamp(min=_TINY) / tags.shape[2]
+        tags = sums(spans.probabilities)
         tags = torch.cat([(1 - tags.sum(2, keepdim=True)).clamp(min=0), tags], dim=2) + _TINY
         return tags / tags.sum(2, keepdim=True)
 

@@ -100,7 +100,7 @@ class SpanHead(nn.Module):
         probabilities = log_probabilities[:, :, 1:].exp() * used[:, :, None]
         # Doubt takes up to half of each probability, so that a caller's own loss on them trains the edges too.
         doubts = (opening.gather(1, first) + closing.gather(1, last))[:, :, None]
-        scored = ScoredSpans(*spans, (probabilities * (1 + (-doubts).exp()) / 2).flatten(0, 1))
+        scored = ScoredSpans(*spans, (probabilities * (0.5 + 1 / (doubts + 2))).flatten(0, 1))
         if gold is None:
             return None, scored
         span_losses = self._span_losses(log_probabilities, first, last, gold) * used
