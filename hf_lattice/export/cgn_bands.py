@@ -43,10 +43,10 @@ def read_band(
     windows = (blocks[:, None] + torch.tensor([-1, 0, 1])).fmod(blocks.shape[0])
     order = torch.where(is_word.bool(), is_word.cumsum(0) + (sizes.shape[0] - 1), starts)[listed]
     far = pick(~is_char.reshape(-1), starts) * _FAR
-    facts = torch.stack([starts.float() + far, ends.float(), is_word.float()]).index_select(1, listed.reshape(-1))
-    facts = facts.reshape(3, -1, reach)
-    start, end, word = facts[..., None]
-    other_start, other_end, other_word = reshape(facts[:, windows], 0, 0, 1, -1)
+    facts = torch.cat([starts.float() + far, ends.float(), is_word.float()])
+    facts = reshape(facts, 3, 1, -1)[:, :, listed]
+    start, end, word = reshape(facts, 0, 0, 0, -1, 1).split(1)
+    other_start, other_end, other_word = reshape(facts[:, :, windows], 0, 0, 0, 1, -1).split(1)
 
     # Each of these is 0 where the graph has an edge, and 1 or more elsewhere.
     gaps, words = torch.maximum(start - other_end, other_start - end), word + other_word
@@ -57,7 +57,7 @@ def read_band(
         "lattice": torch.maximum((gaps + words).abs(), mixed),
     }
     not_loop = torch.arange(reach, 2 * reach)[:, None] != torch.arange(3 * reach)
-    penalties = torch.cat([distances[name][None, None] for name in graphs]) * (not_loop * -_FAR)
+    penalties = torch.cat([distances[name] for name in graphs]) * (not_loop * -_FAR)
     return Band(order, through - sizes, windows, penalties)
 
 
@@ -70,11 +70,11 @@ def sum_messages(messages: torch.Tensor, starts: torch.Tensor, lengths: torch.Te
     places, lasts = torch.arange(0, tokens, _TOKENS_IN_A_BLOCK)[:, None], starts + lengths - 1
     starts, lasts = (functional.pad(field.float(), (0, 1), value=_FAR) for field in (starts, lasts))
     places = places.float()
-    until, since = (starts < places + _TOKENS_IN_A_BLOCK).sum(1), (lasts >= places).float().argmax(1)
+    until, since = (starts >= places + _TOKENS_IN_A_BLOCK).float().argmax(1), (lasts >= places).float().argmax(1)
     windows = (since[:, None] + torch.arange((until - since).max().clamp(min=1))).clamp(max=starts.shape[0] - 1)
-    first, last = (field[windows[:, None]] for field in (starts, lasts))
-    own = (places + torch.arange(float(_TOKENS_IN_A_BLOCK)))[:, :, None]
-    shares = torch.stack([own == first, (own > first) & (own < last), own == last], dim=3)
+    first, last = (field[reshape(windows, 0, 1, -1, 1)] for field in (starts, lasts))
+    own = reshape(places + torch.arange(float(_TOKENS_IN_A_BLOCK)), 0, -1, 1, 1)
+    shares = torch.cat([own == first, (own > first) & (own < last), own == last], dim=3)
     shares = reshape(shares.float(), 0, 0, -1)
     read = reshape(functional.embedding(windows, messages), 0, -1, int(messages.shape[1]) // 3)
     return (shares * shares.sum(2, keepdim=True).clamp(min=1).rsqrt() @ read).flatten(0, 1)[:tokens]
@@ -89,8 +89,8 @@ class BandAttention(nn.Module):
         self.scoring = nn.Buffer(layer.attention.detach().permute(1, 2, 3, 0).contiguous())
 
     def forward(self, values: torch.Tensor, band: Band) -> torch.Tensor:
-        scores = (reshape(values, 0, 0, -1, self.size) @ self.scoring).permute(3, 0, 1, 2)
-        to_target, from_source = scores.reshape(2, *self.groups, -1, values.shape[3])
-        logits = to_target[..., None] + reshape(from_source[:, :, band.windows], 0, 0, 0, 1, -1)
+        scores = reshape(values, 0, 0, -1, self.size) @ self.scoring
+        to_target, from_source = scores.reshape(*self.groups, -1, values.shape[3], 2).split(1, dim=4)
+        logits = to_target + reshape(from_source[:, :, band.windows], 0, 0, 0, 1, -1)
         weights = (functional.leaky_relu(logits, _NEGATIVE_SLOPE) + band.penalties).softmax(4)
         return weights @ reshape(values[:, :, band.windows], 0, 0, 0, -1, self.size)

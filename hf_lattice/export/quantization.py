@@ -20,18 +20,16 @@ _EXTRA_UNITS = 4  # Two would do, but the kernel is a fifth slower at such a wid
 _MATMUL = f"""
 <domain: "{DOMAIN}", opset_import: ["" : {OPSET}, "com.microsoft" : 1]>
 Int8MatMul (rows, weight, column_scales) => (result) {{
-    last = Constant<value_ints = [-1]>()
-    one = Constant<value_float = 1.0>()
-    levels = Constant<value_float = 127.0>()
-    tiny = Constant<value_float = 1e-20>()
+    step = Constant<value_float = {1 / 127}>()
     middle = Constant<value = uint8 {{128}}>()
+    last = Constant<value_ints = [-1]>()
+    tiny = Constant<value_float = 1e-20>()
     sizes = Abs(rows)
     peaks = ReduceMax(sizes, last)
-    safe_peaks = Max(peaks, tiny)
-    row_scales = Div(safe_peaks, levels)
+    row_scales = Max(peaks, tiny)
     scaled = Div(rows, row_scales)
-    integers = QuantizeLinear(scaled, one, middle)
-    by_column = com.microsoft.MatMulIntegerToFloat(integers, weight, one, column_scales, middle)
+    integers = QuantizeLinear(scaled, step, middle)
+    by_column = com.microsoft.MatMulIntegerToFloat(integers, weight, step, column_scales, middle)
     result = Mul(by_column, row_scales)
 }}
 """
