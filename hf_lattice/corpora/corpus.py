@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.corpora.readers.folders import check_exists, split_files
-from hf_lattice.corpora.readers.formats import read_records, reads_path
+from hf_lattice.corpora.readers.brat import annotation_files
+from hf_lattice.corpora.readers.formats import check_exists, read_records, split_files
+from hf_lattice.corpora.readers.tag_lists import file_pair
 from hf_lattice.io.arrow import open_splits
 from hf_lattice.io.reading import Problem, Reading, ReadOptions, Record
 from hf_lattice.io.table_output import SURROGATE
@@ -119,6 +120,6 @@ def hub_splits(name: FilePath, *, dataset_config: str | None = None) -> list[str
     check_exists(name)
     if files := split_files(Path(name)):
         return list(files)
-    if Path(name).is_file() or reads_path(Path(name)):
+    if Path(name).is_file() or annotation_files(Path(name)) or file_pair(Path(name)):
         return ["train"]
     return list(open_splits(name, dataset_config))

@@ -6,15 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
-
-from hf_lattice.io.reading import CHOICES
+from typing import Any
 
 Entity = dict[str, Any]
 
 UNKNOWN = "?"
 UNTYPED = "ENTITY"
-SCHEMES = CHOICES["scheme"]
 
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _PREFIXED = re.compile(r"([BIMELSU])(?:[-_](\S.*))?", re.IGNORECASE)
@@ -56,65 +53,38 @@ def detect_scheme(sentences: Iterable[Sequence[str]]) -> str:
     return "bio"
 
 
-class Decoded(NamedTuple):
-    """What a tag sequence says, in token positions."""
+def decode_tags(tags: Sequence[str], scheme: str) -> list[tuple[int, int, str | None]]:
+    """`(start, end, label)` for each run of tags. A run that the scheme does not allow has the label None.
 
-    entities: list[tuple[int, int, str]]
-    illegal: list[int]  # where each run starts that is no entity
-    unknown: list[tuple[int, int]]
-
-
-def decode_tags(tags: Sequence[str], scheme: str) -> Decoded:
-    """Cut the tags into runs of one label, and keep each run that the scheme allows.
-
-    A run whose missing start or end may lie under a neighbouring `?` is unknown, not illegal.
+    A run of `?` has that label, and so has one whose missing start or end may lie under a neighbouring `?`.
     """
-    if scheme not in SCHEMES:
-        raise ValueError(f"the scheme must be one of {', '.join(SCHEMES)}, not {scheme!r}")
     parsed = [*map(parse_tag, tags), ("O", "")]
-    found, end = Decoded([], [], []), 0
+    runs, end = list[tuple[int, int, str | None]](), 0
     for start, (role, label) in enumerate(parsed):
         if role == "O" or start < end or not (role or label):
             continue
-        end = start + 1
-        while (
-            label and parsed[end - 1][0] not in ("E", "S") and parsed[end] in (("I", label), ("E", label), ("", label))
-        ):
+        end, inside = start + 1, (("I", label), ("E", label), ("", label)) if label else ()
+        while parsed[end - 1][0] not in ("E", "S") and parsed[end] in inside:
             end += 1
         opened = role in ("B", "S", "") or scheme in ("io", "iob1")
-        closed = (
-            parsed[end - 1][0] in ("E", "S")
-            or scheme in ("bio", "io", "iob1")
-            or (scheme == "bmes-no-s" and end - start == 1 and parsed[end][0] != UNKNOWN)
-        )
+        is_lone = scheme == "bmes-no-s" and end - start == 1 and parsed[end][0] != UNKNOWN
+        closed = parsed[end - 1][0] in ("E", "S") or scheme in ("bio", "io", "iob1") or is_lone
         if label and opened and closed:
-            found.entities.append((start, end, label))
+            runs.append((start, end, label))
         elif not label or ((opened or parsed[start - 1][0] == UNKNOWN) and (closed or parsed[end][0] == UNKNOWN)):
-            adjacent = found.unknown and found.unknown[-1][1] == start
-            found.unknown.append((found.unknown.pop()[0] if adjacent else start, end))
+            runs.append((runs.pop()[0] if runs and runs[-1][1:] == (start, UNKNOWN) else start, end, UNKNOWN))
         else:
-            found.illegal.append(start)
-    return found
+            runs.append((start, end, None))
+    return runs
 
 
-def tags_to_entities(
-    tags: Sequence[str], lengths: Sequence[int] | None = None, *, scheme: str | None = None
-) -> list[Entity]:
-    """The entities of one sentence, read strictly: an I- run with no B- opens nothing.
-
-    Args:
-        tags: one for each token, in BIO, BMES, BIOES or BILOU.
-        lengths: characters in each token; one each by default.
-        scheme: one of `SCHEMES`. IO and IOB1 must be named, as one sentence cannot tell them from faulty BIO.
-    """
-    if lengths is not None and len(lengths) != len(tags):
+def tags_to_entities(tags: Sequence[str], lengths: Sequence[int]) -> list[Entity]:
+    """The entities of one sentence whose tokens have these lengths. One sentence cannot tell IO from faulty BIO."""
+    if len(lengths) != len(tags):
         raise ValueError(f"got {len(tags)} tags and {len(lengths)} lengths; give one length for each tag")
-    if scheme is None:
-        scheme = detect_scheme([tags])
-        scheme = "bio" if scheme in ("io", "iob1") else scheme
-    offsets = range(len(tags) + 1) if lengths is None else [0, *accumulate(lengths)]
-    spans = decode_tags(tags, scheme).entities
-    return [{"start": offsets[start], "end": offsets[end], "label": label} for start, end, label in spans]
+    scheme, offsets = detect_scheme([tags]), [0, *accumulate(lengths)]
+    runs = decode_tags(tags, "bio" if scheme in ("io", "iob1") else scheme)
+    return [{"start": offsets[i], "end": offsets[j], "label": y} for i, j, y in runs if y not in (None, UNKNOWN)]
 
 
 def flatten(entities: Iterable[Entity]) -> tuple[list[Entity], list[Entity]]:

@@ -118,10 +118,6 @@ class Reading:
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(cause, self.path, line)
 
-    def unknown_format(self, found: str, line: int | None = None) -> InputError:
-        advice = "if it is in one of the formats in docs/data-formats.md, name that with --format"
-        return self.error(f"holds neither labelled entities nor pairs in a known format: found {found}; {advice}", line)
-
 
 def peek(items: Iterable[T], count: int = SAMPLE_LINES) -> tuple[list[T], Iterator[T]]:
     """The first items, and an iterator that still yields them all."""

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from hf_lattice.io.delimited import delimited_rows
-from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Cell, Reading, Row, cell_text, fold, peek, shown
+from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Cell, Reading, Row, cell_text, peek, shown
 from hf_lattice.io.schema import Schema, filled, find_header, named_columns, usual_width
 from hf_lattice.io.sources import Source
 from hf_lattice.io.text_files import FilePath
 
+_FENCE = re.compile(r"```\w*")
 FILE_FORMATS = ("json", "table", "tsv", "csv", "xlsx", "parquet")
 ABSENT = Cell()
 """The cell of a key that an object lacks."""
@@ -59,27 +60,25 @@ class Table:
             blanks: Whether blank rows keep their places, except at the end of a table.
             ragged: Whether a row may have more or fewer cells than the table has columns.
         """
-        held: list[int] = []
+        is_sheet, held = self.kind in ("text", "xlsx"), list[int]()
         for line, cells in self._rows:
-            if not (places := filled(cells)) and self.kind in ("text", "xlsx"):
+            if is_sheet and not filled(cells):
                 held += [line] * blanks
-                continue
-            if self.kind in ("text", "xlsx") and self._is_no_row(line, cells, places[-1] + 1, ragged):
-                continue
-            yield from ((blank, [""] * self.width) for blank in held)
-            held.clear()
-            yield line, cells + [""] * (self.width - len(cells))
+            elif self.header and self.width > 1 and is_sheet and [cell.strip() for cell in cells] == self.header:
+                self.reading.note("repeated_header", "repeats of the header, skipped", line)
+            else:
+                if is_sheet and not ragged:
+                    self._check_width(line, cells)
+                yield from ((blank, [""] * self.width) for blank in held)
+                held.clear()
+                yield line, cells + ["" if is_sheet else ABSENT] * (self.width - len(cells))
 
-    def _is_no_row(self, line: int, cells: list[str], width: int, ragged: bool) -> bool:
-        if self.header and self.width > 1 and [cell.strip() for cell in cells] == self.header:
-            self.reading.note("repeated_header", "repeats of the header, skipped", line)
-            return True
-        if width > self.width and not ragged:
-            found = f"expected {self.width} columns, found {width} in {shown(cells)}: a text may hold the delimiter"
+    def _check_width(self, line: int, cells: list[str]) -> None:
+        if filled(cells[self.width :]):
+            found = f"expected {self.width} columns, found {len(cells)} in {shown(cells)}: a text may hold a delimiter"
             raise self.reading.error(f"{found}; see --delimiter and --quoting", line)
-        if len(cells) < self.width and not ragged and (not self.header or any(self.header[len(cells) :])):
+        if len(cells) < self.width and (not self.header or any(self.header[len(cells) :])):
             self.reading.note("short", "rows that lack cells, read as empty there; a text may hold a line break", line)
-        return False
 
     def text(self, cell: object, name: str, line: int) -> str:
         """A cell that must be a text. A number is its digits, and a null is empty."""
@@ -111,24 +110,20 @@ def read_table(source: Source, schema: Schema, reading: Reading, *, may_be_lines
         if options.format == "lines" and flagged:
             raise reading.error("--format lines reads whole lines, so the flags for tables do not apply")
         named = options.format == "table" or suffix(reading.path) in (".csv", ".tsv")
-        if options.format == "lines" or not (
-            flagged or named or any(schema.score(c) > 1 for c in likely_headers(source))
-        ):
+        is_table = flagged or named or any(schema.score(cells) > 1 for cells in likely_headers(source))
+        if options.format == "lines" or not is_table:
             return Table("lines", reading, None, 1, 1, [], ((number, [line]) for number, line in items))
-        rows = delimited_rows((line for line in items if not re.fullmatch(r"```\w*", line[1])), schema, reading)
-        return table_of_rows("text", rows, schema, reading)
+        if source.sample and _FENCE.fullmatch(source.sample[0][1]):  # As a table is copied from a chat.
+            items = (line for line in items if not _FENCE.fullmatch(line[1]))
+        return table_of_rows("text", delimited_rows(items, schema, reading), schema, reading)
     if source.kind == "xlsx":
         return table_of_rows("xlsx", items, schema, reading)
-    values = [value for _, value in source.sample]
-    if len(values) == 1 and isinstance(values[0], list) and not schema.has_full_rows:  # An array of texts.
-        items = ((source.sample[0][0], value) for value in values[0])
-    elif values and isinstance(values[0], list):
-        return table_of_rows("text", _list_rows(items, reading), schema, reading)
+    if len(source.sample) == 1 and isinstance(source.sample[0][1], list):  # An array of texts.
+        items = ((source.sample[0][0], value) for value in source.sample[0][1])
     header: list[str] = []
     sample, rows = peek(_object_rows(items, header, schema.requested, reading))
-    cells = [row + [ABSENT] * (len(header) - len(row)) for _, row in sample]
-    padded = ((line, row + [ABSENT] * (len(header) - len(row))) for line, row in rows)
-    return Table(source.kind, reading, header, len(header), sample[0][0] if sample else 1, cells, padded)
+    cells = [row for _, row in sample]
+    return Table(source.kind, reading, header, len(header), sample[0][0] if sample else 1, cells, rows)
 
 
 def table_of_rows(kind: str, rows: Iterable[Row], schema: Schema, reading: Reading) -> Table:
@@ -151,13 +146,6 @@ def table_of_rows(kind: str, rows: Iterable[Row], schema: Schema, reading: Readi
     return Table(kind, reading, header, width, sample[at or titles][0] if sample else 1, data, rows)
 
 
-def _list_rows(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Row]:
-    for line, value in values:
-        if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
-            raise reading.error(f"expected a list of cells, as the first value is one, but found {shown(value)}", line)
-        yield line, list(map(cell_text, value))
-
-
 def inner_key(value: Any, name: str) -> tuple[dict[str, Any], str] | None:
     """The object that holds `outer.inner`, and its key there."""
     *outer, key = name.split(".")
@@ -169,19 +157,14 @@ def inner_key(value: Any, name: str) -> tuple[dict[str, Any], str] | None:
 def _object_rows(
     values: Iterable[tuple[int, Any]], header: list[str], requested: Sequence[str], reading: Reading
 ) -> Iterator[Row]:
-    """`header` grows by each new key. One that is only spelled otherwise in some objects stays in its column."""
-    places: dict[str, int] = {}
+    """`header` grows by each new key. The items of a list have their numbers as keys."""
     for line, value in values:
-        if not isinstance(value := {"text": value} if isinstance(value, str) else value, dict):
+        if isinstance(value, str | list):
+            value = {"text": value} if isinstance(value, str) else {str(at): item for at, item in enumerate(value, 1)}
+        if not isinstance(value, dict):
             raise reading.error(f"expected an object or a text in quotes, found {shown(value)}", line)
         value = {**value, **{name: inner[0][inner[1]] for name in requested if (inner := inner_key(value, name))}}
-        for key in (key for key in value if key not in places):
-            twins = [at for at, name in enumerate(header) if fold(name) == fold(key) != "" and name not in value]
-            places[key] = twins[0] if twins else len(header)
-            header += [] if twins else [key]
-            if len(header) > MAX_COLUMNS:
-                raise reading.error(f"the objects are over the limit of {MAX_COLUMNS:,} keys", line)
-        cells: list[Any] = [ABSENT] * len(header)
-        for key, item in value.items():
-            cells[places[key]] = item
-        yield line, cells
+        header[:] = dict.fromkeys([*header, *value])
+        if len(header) > MAX_COLUMNS:
+            raise reading.error(f"the objects are over the limit of {MAX_COLUMNS:,} keys", line)
+        yield line, [value.get(key, ABSENT) for key in header]

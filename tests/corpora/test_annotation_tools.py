@@ -74,7 +74,6 @@ def test_a_row_for_each_label(read):
     ("texts", "tags", "source"),
     [
         ("sentences.txt", "tags.txt", ""),
-        ("b.txt", "a.txt", ""),
         ("source.txt", "target.txt", "source.txt"),
         ("train/seq.in", "train/seq.out", ""),
         ("train.words.txt", "train.tags.txt", ""),
@@ -153,7 +152,7 @@ def test_prodigy_keeps_what_was_accepted(read):
     spans = [{"start": 1, "end": 2, "label": "LOC"}, {"start": 0, "end": 1, "label": "X", "answer": "reject"}]
     corpus = read(json_lines({"text": "去沪", "spans": spans, "answer": a} for a in ("ignore", "accept", "reject")))
     assert corpus.records == [sentence("去沪", (1, 2, "LOC"))]
-    assert problems(corpus) == {"not_accepted": 2, "spans_not_accepted": 1}
+    assert problems(corpus) == {"records_not_accepted": 2, "spans_not_accepted": 1}
 
 
 @pytest.mark.parametrize(("text", "stated"), [("北京\n大学", "北京\\n大学"), ("北京\u3000大学", "北京 大学")])

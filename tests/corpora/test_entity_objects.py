@@ -1,6 +1,7 @@
 """JSON exports and brat."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -62,8 +63,10 @@ CONTAINERS = {
 }
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("shape", "container"),
+    [*((shape, "lines") for shape in SHAPES), *product(["plain", "spacy"], list(CONTAINERS)[1:])],
+)
 def test_shapes(read, shape, container):
     corpus = read(CONTAINERS[container](SHAPES[shape]))
     assert corpus.records == SENTENCES

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_lattice.corpora.spans import flatten, tags_to_entities
+from hf_lattice.corpora.spans import decode_tags, flatten, tags_to_entities
 
 
 def triples(entities):
@@ -26,12 +26,11 @@ def triples(entities):
     ],
 )
 def test_tags_are_read_strictly(tags, expected):
-    assert triples(tags_to_entities(tags.split())) == expected
+    assert triples(tags_to_entities(tags.split(), [1] * len(tags.split()))) == expected
 
 
-def test_lengths_and_a_named_scheme():
+def test_tokens_have_lengths():
     assert triples(tags_to_entities(["O", "B-X", "I-X"], [2, 3, 1])) == [(2, 6, "X")]
-    assert triples(tags_to_entities(["I-X", "I-X"], scheme="iob1")) == [(0, 2, "X")]
     with pytest.raises(ValueError, match="one length for each tag"):
         tags_to_entities(["O"], [1, 1])
 
@@ -44,7 +43,7 @@ def test_each_scheme_agrees_with_its_regular_expression(scheme, roles, pattern, 
     letters = data.draw(st.text(roles, max_size=12))
     tags = [role if role == "O" else f"{role}-X" for role in letters]
     expected = [(*match.span(), "X") for match in re.finditer(pattern, letters)]
-    assert triples(tags_to_entities(tags, scheme=scheme)) == expected
+    assert [run for run in decode_tags(tags, scheme) if run[2]] == expected
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(1, 5)), max_size=8))

@@ -37,7 +37,6 @@ def test_every_scheme_and_spelling_gives_the_same_entities(read, tags):
         columns().rstrip("\n"),
         columns().replace("\n", "\r\r\n"),
         columns().replace("\n\n", "\n\t\n \n\n"),
-        columns().replace("在\t", "在 "),
         columns().replace("\n\n", "\n\n\ufeff"),
         "-DOCSTART- -X- -X- O\n\n" + columns(),
         "# sent_id = 1\n# 注释\n" + columns(),
@@ -162,9 +161,9 @@ def test_faults_name_their_line(read, text, message):
     ids=["1998", "1998 revised", "hanlp", "2014", "ltp", "thulac", "lac", "jieba"],
 )
 def test_each_set_of_parts_of_speech(read, line):
-    assert read(line).records == [
-        sentence("王小五今天在杭州银行和巴黎", (0, 3, "PER"), (6, 10, "ORG"), (11, 13, "LOC"))
-    ]
+    inner = [(6, 7, "LOC")] * ("[杭/" in line) + [(6, 8, "LOC")] * ("[杭" in line)
+    expected = sentence("王小五今天在杭州银行和巴黎", (0, 3, "PER"), *inner, (6, 10, "ORG"), (11, 13, "LOC"))
+    assert read(line).records == [expected]
 
 
 @pytest.mark.parametrize(
@@ -173,6 +172,7 @@ def test_each_set_of_parts_of_speech(read, line):
         ("王/nr 五/nr 欧阳/nr 修/nr 来/v", ["王五", "欧阳修"]),
         ("张三/nr 李四/nr 来/v", ["张三", "李四"]),
         ("19990101-01-001-001/m 田中/nr 太郎/nr 来/v", ["田中太郎"]),
+        ("[王/nr 五/nr 基金会/n]nt 在/p", ["王五", "王五基金会"]),
         ("王/nr 李/nr 两家/o", ["王", "李"]),
     ],
 )

@@ -12,7 +12,7 @@ from hf_lattice.io.reading import Line, Reading, Record, peek, shown
 from hf_lattice.io.text_files import read_chunks, read_lines, read_text
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?", re.S)
-_OTHER_ANNOTATION = re.compile(r"[REAMN#*]\d*\s")
+_ANNOTATION = re.compile(r"T\S*\t|[TREAMN#]\d+\s|\*\t")
 
 
 def _sibling(path: Path, suffix: str) -> Path | None:
@@ -30,41 +30,29 @@ def annotation_files(path: Path) -> list[Path]:
 
 def recognises(path: Path, reading: Reading) -> bool:
     """YEDDA's files end in .ann too, and hold a text with marks inline."""
-    files = annotation_files(path)
-    if not files:
+    if not (files := annotation_files(path)):
         return False
     lines = peek(read_lines(files[0], reading.options.encoding, errors="replace"), 100)[0]
     return any(_ENTITY.fullmatch(line) for _, line in lines) or style_of(lines) is None
 
 
-def _entity_lines(annotations: Path, reading: Reading) -> list[Line]:
+def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
     """The text of an entity that runs over a line break goes on in the next lines."""
     lines: list[Line] = []
-    missing = 0
     for number, line in read_lines(annotations, reading.options.encoding):
-        if match := _ENTITY.fullmatch(line):
-            offsets = list(map(int, re.findall(r"\d+", match[2])))
-            missing = sum(offsets[1::2]) - sum(offsets[::2]) - len(match[3] or "")
+        if lines and line.strip() and not _ANNOTATION.match(line):
+            lines[-1] = lines[-1][0], f"{lines[-1][1]}\n{line}"
+        elif line.strip():
             lines.append((number, line))
-        elif _OTHER_ANNOTATION.match(line) or not line.strip():
-            continue
-        elif missing > len(line.strip()):
-            lines[-1], missing = (lines[-1][0], f"{lines[-1][1]}\n{line}"), missing - len(line) - 1
-        else:
+    for number, line in (item for item in lines if item[1][0] not in "REAMN#*"):
+        if (match := _ENTITY.fullmatch(line)) is None:
             raise reading.error(f"expected 'T1<tab>LABEL START END<tab>text', found {shown(line)}", number)
-    return lines
-
-
-def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
-    for number, line in _entity_lines(annotations, reading):
-        [match] = _ENTITY.finditer(line)
-        fragments, at = [list(map(int, fragment.split())) for fragment in match[2].split(";")], 0
+        fragments, stated = [list(map(int, fragment.split())) for fragment in match[2].split(";")], match[3] or ""
         if len(fragments) > 1:
             reading.note("discontinuous", "discontinuous entities, read as one entity for each fragment")
         for start, end in fragments:  # brat states the fragments' texts joined by a space.
-            stated = match[3] and (match[3][at : at + end - start] if len(fragments) > 1 else match[3])
-            yield Span(number, start, end, match[1], stated or None, unit="code-point")
-            at += end - start + 1
+            own, stated = (stated[: end - start], stated[end - start + 1 :]) if len(fragments) > 1 else (stated, "")
+            yield Span(number, start, end, match[1], own or None)
 
 
 def _versions(source: Path, spans: list[Span], encoding: str | None) -> list[Document]:
@@ -72,11 +60,11 @@ def _versions(source: Path, spans: list[Span], encoding: str | None) -> list[Doc
     text, has_mark = read_text(source, encoding), next(read_chunks(source), b"").startswith(codecs.BOM_UTF8)
     shifted = [span._replace(start=max(span.start - 1, 0), end=span.end - 1) for span in spans]
     texts = dict.fromkeys([text, text.replace("\r\n", "\n")])
-    return [Document(1, version, listed) for listed in ([shifted, spans] if has_mark else [spans]) for version in texts]
+    counted = [shifted, spans] if has_mark else [spans]
+    return [Document(1, version, listed, "code-point") for listed in counted for version in texts]
 
 
 def read(path: Path, reading: Reading) -> list[Record]:
-    reading.format = "brat"
     records, files = [], annotation_files(path)
     if not files:
         raise reading.error("brat needs .ann files beside the .txt files, and there are none")

@@ -2,14 +2,13 @@
 
 import csv
 import re
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache, partial
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
-from hf_lattice.corpora.readers.entity_rows import is_tag_list, tag_list_column
-from hf_lattice.corpora.readers.sentence_ends import note_untokenised, split_long
+from hf_lattice.corpora.readers.tag_lists import is_tag_list, tag_list_column
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
 from hf_lattice.corpora.spans import UNTYPED, parse_tag
 from hf_lattice.io.delimited import find_delimiter
@@ -24,7 +23,10 @@ _ROLES = {
     "tag": ["(?:ner)?tags?|labels?|ner|bio|(?:实体)?标签|标注"],
 }
 _TEXT_COMMENT = re.compile(r"#\s*text\s*= ?(.*)")
-_CACHED_LINES = 200_000
+_ENDS = "。！？!?｡"
+_CLOSING = _ENDS + "”’」』）)】》"
+# What is cut at sentence ends, in tokens: a file with no blank line at all, and a sentence among others.
+_UNBROKEN_FILE, _LONGEST_SENTENCE = 100, 10_000
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -84,14 +86,17 @@ def recognises(sample: Sequence[Line], reading: Reading) -> bool:
     return sum(not _holds_tags(cells) for cells in long) < 2
 
 
-@dataclass
-class _Layout:
+class _Layout(NamedTuple):
+    """`token`, `tag` and any `sentence_id` are positions. `tags` are the sample's, and `start` is the first line."""
+
     delimiter: str
     width: int
+    header: list[str] | None
     token: int
     tag: int
     sentence_id: int | None
     tags: set[str]
+    start: int
 
 
 def _tag_column(columns: Sequence[Sequence[str]], reading: Reading) -> int:
@@ -108,17 +113,16 @@ def _tag_column(columns: Sequence[Sequence[str]], reading: Reading) -> int:
     return found[0]
 
 
-def _layout(sample: Sequence[Line], reading: Reading) -> tuple[_Layout, list[str] | None]:
+def _layout(sample: Sequence[Line], reading: Reading) -> _Layout:
     delimiter, rows = _sample_rows(sample, reading)
     if not rows:
         raise reading.error("expected a token and a tag on each line; see --delimiter and --format", sample[0][0])
     width, schema = len(rows[0]), _SCHEMA.requesting(reading.options.columns)
-    head = [(number, _split(line, delimiter)) for number, line in sample[:100] if line.strip(" \t,;|")]
+    head = [(n, _split(line, delimiter)) for n, line in sample[:100] if line.strip(" \t,;|") and line[0] not in "#-"]
     at = find_header(head, schema, reading.options.header)
     # A lone heading such as 字 may be the first token.
     header = head[at][1] if at is not None and (reading.options.header or schema.score(head[at][1]) > 1) else None
-    rows = [row for row in rows if row != header] or rows
-    columns = list(zip(*rows, strict=True))
+    columns = list(zip(*[row for row in rows if row != header] or rows, strict=True))
     numbers = [i for i, cells in enumerate(columns) if width > 2 and all(cell.isdecimal() for cell in cells)]
     if reading.options.columns:
         table = Table("text", reading, header, width, sample[0][0], rows, iter(()))
@@ -128,81 +132,80 @@ def _layout(sample: Sequence[Line], reading: Reading) -> tuple[_Layout, list[str
         others = [i for i in range(width) if i != tag]
         named = [i for i in others if i in schema.columns(header).get("token", ())]
         token = (named or [i for i in others if i not in numbers and any(columns[i])] or others)[0]
-    repeats = [i for i in numbers if i < token and 2 * sum(a == b for a, b in pairwise(columns[i])) >= len(rows) - 1]
-    sentence_id = repeats[0] if repeats else None
-    return _Layout(delimiter, width, token, tag, sentence_id, set(columns[tag])), header
+    ids = (i for i in numbers if i < token and 2 * sum(a == b for a, b in pairwise(columns[i])) >= len(rows) - 1)
+    untagged = takewhile(lambda row: len(row[1]) != width and len(row[1][0]) > 1, head[:MAX_TITLE_LINES])
+    titles = [number for number, cells in (head[:at] if header else untagged) if not any(map(_is_tag, cells))]
+    for number in titles:
+        reading.note("title", "lines above the first row, skipped as a title", number)
+    start = max(titles, default=0) + 1
+    return _Layout(delimiter, width, header, token, tag, next(ids, None), set(columns[tag]), start)
 
 
-def _blank_lines_to_break(sample: Sequence[Line]) -> int:
-    """More than one when every row is followed by a blank line, as after saving CRLF in Windows text mode."""
-    gaps = {b - a - 1 for a, b in pairwise(number for number, line in sample if line.strip())}
-    return min(gaps) + 1 if len(gaps) > 1 and min(gaps) > 0 else 1
-
-
-def _parse(line: str, layout: _Layout) -> tuple[str, str, str] | None:
+def _row(layout: _Layout, line: str) -> tuple[str, str, str] | None:
     """`(token, tag, sentence id)`, or None if the line is not a row."""
     cells = _split(line, layout.delimiter)
-    if layout.width == 2 and len(cells) != 2 and not line.startswith("#"):
-        # The other kind of white space as separator, or a token with a space in it.
-        parts = line.rsplit(None, 1)
-        cells = parts if len(parts) == 2 and len(cells) == 1 and _is_tag(parts[1]) else cells
-    if not max(layout.token, layout.tag) < len(cells) <= layout.width:
+    if cells == layout.header or not max(layout.token, layout.tag) < len(cells) <= layout.width:
         return None
-    token, tag = cells[layout.token], cells[layout.tag].strip()
+    token, tag = cells[layout.token].strip(" "), cells[layout.tag].strip()
     if line.startswith("#") and not (_is_tag(tag) or tag in layout.tags):
         return None
-    return (
-        " " if token == SPACE else token.strip(" ") or " ",
-        tag,
-        "" if layout.sentence_id is None else cells[layout.sentence_id],
-    )
+    return " " if token in (SPACE, "") else token, tag, "" if layout.sentence_id is None else cells[layout.sentence_id]
 
 
-def _sentences(lines: Iterable[Line], reading: Reading) -> list[Sentence]:
-    sample, lines = peek(lines)
-    layout, header = _layout(sample, reading)
-    needed, blanks, filler = _blank_lines_to_break(sample), 0, layout.delimiter + " \t\u3000\ufeff\x1a"
-    rows: dict[str, tuple[str, str, str]] = {}  # Most lines recur, so each is parsed once and its strings are shared.
-    sentences: list[Sentence] = []
-    numbers, sentence_id, text, started, titles = array("q"), "", None, False, 0
-    for number, line in lines:
-        row = rows.get(line)
-        if row is None:
-            if not line.strip(filler) or line.startswith("-DOCSTART-"):
-                blanks += 1
-                continue
-            if header and _split(line, layout.delimiter) == header:
-                header, started = header if not reading.options.header else None, True
-                continue
-            row = _parse(line, layout)
-            if row is None and line.startswith("#") and line.strip() != "#":
-                text = match[1] if (match := _TEXT_COMMENT.match(line)) else text
-                continue
-            if not started and (titles := titles + 1) <= MAX_TITLE_LINES and (header or _is_title(line, row, layout)):
-                reading.note("title", "lines above the first row, skipped as a title", number)
-                continue
-            if row is None:
-                expected = f"{layout.width} columns with the tag in column {layout.tag + 1}"
-                raise reading.error(f"expected {expected}, found {shown(line)}; see --columns and --delimiter", number)
-            if len(rows) < _CACHED_LINES:
-                rows[line] = row
-        if not sentences or blanks >= needed or row[2] != sentence_id:
-            sentences.append(Sentence(number, [], [], text, numbers := array("q")))
-            sentence_id, text, started = row[2], None, True
-        sentences[-1].tokens.append(row[0])
-        sentences[-1].tags.append(row[1])
-        numbers.append(number)
-        blanks = 0
-    note_untokenised(sentences, reading)
-    return list(split_long(sentences, not blanks, reading))
+def _pieces(sentence: Sentence) -> list[Sentence]:
+    """Cuts after the mark that ends a sentence and any that close it, and never inside an entity."""
+    cuts, ended, (_, tokens, tags, _, step) = [0], False, sentence
+    for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
+        if ended and token[:1] not in _CLOSING and parse_tag(tag)[0] in ("O", "B", "S"):
+            cuts.append(index)
+        ended = token[:1] in _ENDS or (ended and token[:1] in _CLOSING)
+    bounds = pairwise([*cuts, len(tokens)])
+    pieces = [Sentence(sentence.line_of(i), tokens[i:j], tags[i:j], None, step) for i, j in bounds]
+    return pieces if len(pieces) > 1 else [sentence]
 
 
-def _is_title(line: str, row: tuple[str, str, str] | None, layout: _Layout) -> bool:
-    cells = _split(line, layout.delimiter)
-    prefixed = any(parse_tag(tag)[0] in ("B", "I") for tag in layout.tags)
-    return len(cells[0]) > 1 and not any(map(_is_tag, cells)) and (row is None or prefixed)
+def _split_long(sentences: list[Sentence], limit: int, reading: Reading) -> Iterable[Sentence]:
+    requested = reading.options.split_sentences
+    for sentence in sentences:
+        is_long = requested is None and len(sentence.tokens) > limit and sentence.text is None
+        pieces = _pieces(sentence) if requested or is_long else [sentence]
+        if len(pieces) > 1 and not requested:
+            message = "sentences made by cutting at sentence ends, as no blank lines part them (--no-split-sentences)"
+            reading.note("no_blank_lines", message, sentence.line, len(pieces))
+        yield from pieces
+
+
+def _note_untokenised(sentences: list[Sentence], reading: Reading) -> None:
+    """Label Studio's CoNLL export splits at spaces, so a Chinese entity's tag lands on its whole sentence or clause."""
+    tokens = [token for sentence in sentences[:1000] for token in sentence.tokens]
+    clauses = [token for token in tokens if (len(token) > 8 and not token.isascii()) or token[2:].endswith((*_ENDS,))]
+    if 2 * sum(map(len, clauses)) > sum(map(len, tokens)):
+        message = "sentences in a file where each sentence or clause is one token, so a tag covers all of it"
+        reading.note("untokenised", f"{message} (from Label Studio, use the JSON export)", count=len(sentences))
 
 
 def read(lines: Iterable[Line], reading: Reading) -> list[Record]:
-    reading.format = "columns"
-    return tagged_records(_sentences(lines, reading), reading)
+    sample, lines = peek(lines)
+    layout, sentences = _layout(sample, reading), list[Sentence]()
+    parse = lru_cache(200_000)(partial(_row, layout))  # Most lines recur, and so share their strings.
+    # Every row is followed by a blank line after CRLF was saved in Windows' text mode.
+    gaps = {b - a for a, b in pairwise(number for number, line in sample if line.strip())}
+    step, filler = min(gaps) if len(gaps) > 1 else 1, layout.delimiter + " \t\u3000\ufeff\x1a"
+    sentence_id, text, blanks = "", None, 0
+    for number, line in lines:
+        if not line.strip(filler) or line.startswith("-DOCSTART-") or number < layout.start:
+            blanks += 1
+        elif row := parse(line):
+            if not sentences or blanks >= step or row[2] != sentence_id:
+                sentences.append(Sentence(number, [], [], text, step))
+            sentences[-1].tokens.append(row[0])
+            sentences[-1].tags.append(row[1])
+            sentence_id, text, blanks = row[2], None, 0
+        elif line.startswith("#") and line.strip() != "#":
+            text = match[1] if (match := _TEXT_COMMENT.match(line)) else text
+        elif _split(line, layout.delimiter) != layout.header:
+            expected = f"{layout.width} columns with the tag in column {layout.tag + 1}"
+            raise reading.error(f"expected {expected}, found {shown(line)}; see --columns and --delimiter", number)
+    _note_untokenised(sentences, reading)
+    limit = _UNBROKEN_FILE if len(sentences) == 1 and not blanks else _LONGEST_SENTENCE
+    return tagged_records(_split_long(sentences, limit, reading), reading)

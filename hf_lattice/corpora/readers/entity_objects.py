@@ -1,7 +1,10 @@
-"""Entity corpora whose sentences are objects: a text and its spans, or tokens and their tags."""
+"""Entity corpora whose sentences are objects: a text and its spans, or tokens and their tags.
+
+The dialects differ from plain spans only in where the spans are and what their offsets count.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import accumulate
@@ -9,16 +12,17 @@ from typing import Any
 
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
 from hf_lattice.corpora.readers.pairs import names_pairs
-from hf_lattice.corpora.readers.tagged import Sentence, join_tokens, tagged_records
-from hf_lattice.corpora.spans import parse_tag
+from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
+from hf_lattice.corpora.spans import UNKNOWN, parse_tag
 from hf_lattice.io.reading import Reading, Record, fold, shown
 
-# Under this key another reader hands over the spans that it has chosen, whatever else the object holds.
-SPANS = "chosenspans"
+DIALECTS = ("spans", "cluener", "gliner", "prodigy", "doccano")
+_UNITS = {"prodigy": "code-point", "doccano": "utf-16"}
+_DISCARDED = ("reject", "ignore")
 # Keys as `fold` spells them, most telling first.
 TEXT_KEYS = ("text", "sentence", "content", "originaltext", "rawtext", "context", "data", "文本", "句子", "内容")
 _TOKEN_KEYS = ("tokens", "tokenizedtext", "words", "chars", "characters", "token")
-SPAN_KEYS = (
+_SPAN_KEYS = (
     *("entities", "spans", "ents", "entitylist", "entity", "mentions", "nertags", "ner", "nerlabels"),
     *("labels", "label", "tags", "tag", "annotations", "实体", "标签", "标注"),
 )
@@ -43,9 +47,9 @@ def first(fields: dict[str, Any], keys: Sequence[str], kind: Any = object) -> An
 def _holds_entities(value: Any) -> bool:
     if isinstance(value, list):
         return len(value) == 2 and isinstance(value[1], dict | list)
-    tags = first(fields := folded(value), SPAN_KEYS, str) or ""
+    tags = first(fields := folded(value), _SPAN_KEYS, str) or ""
     spaced = len(tags.split()) > 1 and ("O" in tags.split() or tags.startswith("B-"))
-    return spaced or first(fields, (*SPAN_KEYS, *_TOKEN_KEYS), list | dict) is not None
+    return spaced or first(fields, (*_SPAN_KEYS, *_TOKEN_KEYS), list | dict) is not None
 
 
 def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
@@ -56,79 +60,52 @@ def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
 
 
 def parse_span(span: Any, line: int, reading: Reading) -> Span:
-    """From `[start, end, label, text]`, `[label, start, end, text]` or an object."""
-    start = end = label = stated = None
-    if isinstance(span, Span):
-        return span
-    if isinstance(span, list) and len(span) in (2, 3, 4):
-        if (
-            len(span) > 2
-            and isinstance(span[0], str)
-            and not _OFFSET.fullmatch(span[0])
-            and _OFFSET.fullmatch(str(span[2]))
-        ):
-            span = [span[1], span[2], span[0], *span[3:]]
-        start, end, label, stated = [*span, None, None][:4]
-    elif fields := folded(span):
-        start, end = first(fields, _START_KEYS), first(fields, _END_KEYS)
-        if len(both := first(fields, ("offset", "offsets", "span", "pos"), list) or []) == 2:
-            start, end = both
-        label, stated = first(fields, _LABEL_KEYS), first(fields, _WORD_KEYS, str)
-        if label is None:
-            label, stated = fields.get("entity"), first(fields, _WORD_KEYS[:3], str)
-    if start is None or end is None:
-        raise reading.error(f"an entity needs a start, an end and a label, found {shown(span)}", line)
-    for offset in (start, end):
-        if not _OFFSET.fullmatch(str(offset)):
-            raise reading.error(f"an offset must be a whole number, not {shown(offset)}", line)
+    """From `[start, end, label, text]` or an object."""
+    if isinstance(span, list) and len(span) <= 4:
+        start, end, label, stated = span + [None] * (4 - len(span))
+    else:
+        fields = folded(span)
+        start, end, label = (first(fields, keys) for keys in (_START_KEYS, _END_KEYS, _LABEL_KEYS))
+        stated = first(fields, _WORD_KEYS if label is not None else _WORD_KEYS[:3])
+        label = fields.get("entity") if label is None else label
+    if not all(_OFFSET.fullmatch(str(offset)) for offset in (start, end)):
+        raise reading.error(f"an entity needs whole numbers as start and end, and a label; found {shown(span)}", line)
     return Span(line, int(float(start)), int(float(end)), label, stated if isinstance(stated, str) else None)
 
 
-def _document(text: Any, tokens: Any, spans: Any, fields: dict[str, Any], line: int, reading: Reading) -> Document:
-    unknown, partial, places = fields.get("unknown", []), fields.get("partial", False), None
-    if not isinstance(unknown, list) or partial not in (True, False):
-        raise reading.error('"unknown" must be a list of spans, and "partial" true or false', line)
-    if text is None:
-        tokens = _tokens(tokens, line, reading)
-        text, starts = join_tokens(tokens, any(len(token) > 1 for token in tokens))
-        places = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=False)]
-    is_native = spans is fields.get("entities") and all(isinstance(s, dict) and "start" in s for s in spans or ())
-    spans, unknown = ([parse_span(span, line, reading) for span in listed] for listed in (spans or (), unknown))
-    if places is None and tokens and all(isinstance(token, str) for token in tokens) and "".join(tokens) == text:
-        ends = {0, *accumulate(map(len, tokens))}
-        unproven = all(span.stated is None and span.unit is None and span.end <= len(tokens) for span in spans)
-        if unproven and any({span.start, span.end} - ends for span in spans):
-            advice = "give --columns with the key of the tokens or of the text, and that of the entities"
-            raise reading.error(f"its offsets could count tokens or characters; {advice}", line)
-    return Document(line, text, spans, places, unknown, partial, is_native)
+def _dialect(value: dict[str, Any], fields: dict[str, Any]) -> str:
+    """By the keys that each tool adds. Other programs write doccano's shape too, and count code points."""
+    if first(fields, _SPAN_KEYS, dict) is not None:
+        return "cluener"
+    if {"tokenizedtext", "ner"} <= fields.keys():
+        return "gliner"
+    if fields.get("answer") == "accept":
+        return "prodigy"
+    entity = folded((first(fields, ("entities", "annotations"), list) or [None])[0])
+    corrected = isinstance(fields.get("label"), list) and "score" in entity
+    has_ids = "id" in fields and (corrected or {"startoffset", "id"} <= entity.keys())
+    return "doccano" if has_ids or value.keys() & {"Comments", "annotation_approver"} else "spans"
 
 
-def _tokens(value: Any, line: int, reading: Reading) -> list[str]:
-    if not all(isinstance(token, str | int) and not isinstance(token, bool) for token in value):
-        raise reading.error(f"tokens and tags must be strings, found {shown(value)}", line)
-    return [str(token) for token in value]
-
-
-def _sentence(text: Any, tokens: Any, tags: list[Any], partial: bool, line: int, reading: Reading) -> Sentence:
-    if any(isinstance(tag, int) and tag != -100 for tag in tags) and not reading.options.tag_names:
-        raise reading.error("the tags are numbers; name them in order with --tag-names O,B-PER,I-PER,...", line)
-    if tokens is None:
-        tokens, text = list(text) if len(text) == len(tags) else text.split(), None
-    if len(tokens) != len(tags):
-        raise reading.error(f"has {len(tokens)} tokens but {len(tags)} tags", line)
-    names = ["?" if partial and tag in ("O", "o") else tag for tag in _tokens(tags, line, reading)]
-    return Sentence(line, [token or " " for token in _tokens(tokens, line, reading)], names, text)
-
-
-def _annotations(fields: dict[str, Any], keys: Sequence[str], line: int, reading: Reading) -> Any:
+def _annotations(fields: dict[str, Any], keys: Sequence[str], dialect: str, line: int, reading: Reading) -> Any:
     """The first list of spans or tags. A list of other strings, such as WikiANN's `spans`, comes last."""
+    if dialect == "cluener" and (labels := first(fields, keys, dict)) is not None:
+        try:
+            listed = [(y, word, own) for y, words in labels.items() for word, own in (words or {}).items()]
+            return [[*place, label, word] for label, word, places in listed for place in places or ()]
+        except (AttributeError, TypeError):
+            raise reading.error(f"expected {{label: {{word: [[start, end]]}}}}, found {shown(labels)}", line) from None
+    if dialect == "doccano" and not reading.options.columns:  # What was imported comes back too, under its old key.
+        own = first(fields, ["entities"] if "relations" in fields else ["label", "labels"], list)
+        if own is not None and not any(isinstance(item, str) for item in own):
+            return own
     filled = {key: fields[key] for key in keys if isinstance(fields.get(key), list) and fields[key]}
     spanned = [key for key, items in filled.items() if isinstance(items[0], list | dict)]
     if any(filled[key] != filled[spanned[0]] for key in spanned[1:]):
         message = f"records with spans under both {spanned[0]} and {spanned[1]}; the first is read (--columns chooses)"
         reading.note("several_lists", message, line)
     if not filled:
-        return first(fields, keys)
+        return spaced.split() if isinstance(spaced := first(fields, keys), str) else spaced
     return min(filled.values(), key=lambda items: isinstance(items[0], str) and not parse_tag(items[0])[0])
 
 
@@ -146,52 +123,93 @@ def _refuse_other_keys(value: dict[str, Any], has_spans: bool, line: int, readin
         if has_spans or not item or name in (*TEXT_KEYS, *_TOKEN_KEYS, "unknown", "comments"):
             continue
         like_spans = isinstance(item, list) and re.search(r"^[\[{].*\d.*\d|^B-", str(item[0]))
-        if like_spans or _resembles(name, SPAN_KEYS):
+        if like_spans or _resembles(name, _SPAN_KEYS):
             advice = "correct the key, or name it with --columns TEXT,ENTITIES"
             raise reading.error(f"has no known key for its entities, but has {shown(key)}; {advice}", line)
 
 
-def _parsed(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document | Sentence]:
-    chosen = [fold(name) for name in reading.options.columns or ()]
+def _strings(items: list[Any], line: int, reading: Reading) -> list[str]:
+    if not all(type(item) in (str, int) for item in items):
+        raise reading.error(f"tokens and tags must be strings, found {shown(items)}", line)
+    return list(map(str, items))
+
+
+def _sentence(text: Any, tokens: Any, tags: list[Any], partial: bool, line: int, reading: Reading) -> Sentence:
+    if any(isinstance(tag, int) and tag != -100 for tag in tags) and not reading.options.tag_names:
+        raise reading.error("the tags are numbers; name them in order with --tag-names O,B-PER,I-PER,...", line)
+    if tokens is None:
+        tokens, text = list(text) if len(text) == len(tags) else text.split(), None
+    if len(tokens) != len(tags):
+        raise reading.error(f"has {len(tokens)} tokens but {len(tags)} tags", line)
+    names = [UNKNOWN if partial and tag in ("O", "o") else tag for tag in _strings(tags, line, reading)]
+    return Sentence(line, [token or " " for token in _strings(tokens, line, reading)], names, text)
+
+
+def _check_characters_are_counted(document: Document, tokens: list[Any], reading: Reading) -> None:
+    ends = {0, *accumulate(len(str(token)) for token in tokens)}
+    unproven = document.unit is None and all(span.stated is None and span.end <= len(tokens) for span in document.spans)
+    if unproven and max(ends) == len(document.text) and any({span.start, span.end} - ends for span in document.spans):
+        advice = "give --columns with the key of the tokens or of the text, and that of the entities"
+        raise reading.error(f"its offsets could count tokens or characters; {advice}", document.line)
+
+
+def _parse(value: dict[str, Any], line: int, reading: Reading) -> Document | Sentence:
+    fields, chosen = folded(value), [fold(name) for name in reading.options.columns or ()]
+    dialect = reading.options.format if reading.options.format in DIALECTS else _dialect(value, fields)
+    reading.format = reading.format if dialect == "spans" else dialect
+    text = None if dialect == "gliner" else first(fields, chosen[:1] or TEXT_KEYS, str)
+    tokens = first(fields, chosen[:1] or (*_TOKEN_KEYS, *TEXT_KEYS), list)
+    if text is None and tokens is None:
+        raise reading.error(f"found no text among the keys {shown(list(value))}; see --columns TEXT,ENTITIES", line)
+    listed = _annotations(fields, chosen[1:2] or _SPAN_KEYS, dialect, line, reading)
+    _refuse_other_keys(value, listed is not None, line, reading)
+    if listed is None:
+        reading.note("no_entities_key", "records with no list of entities, read as having none", line)
+    listed, unknown, partial = listed or [], fields.get("unknown", []), fields.get("partial", False)
+    if not (isinstance(listed, list) and isinstance(unknown, list) and partial in (True, False)):
+        raise reading.error('the entities or tags and "unknown" must be lists, and "partial" true or false', line)
+    if not isinstance(listed[0], list | dict) if listed else text is None and fields.keys() & {"nertags", "tags"}:
+        if unknown:
+            raise reading.error('"unknown" goes with spans; in a list of tags write "?"', line)
+        return _sentence(text, tokens, listed, partial, line, reading)
+    spans = [parse_span(span, line, reading) for span in listed if not _is_discarded(span, "spans", line, reading)]
+    spans += [parse_span(span, line, reading)._replace(label=UNKNOWN) for span in unknown]
+    if text is None:
+        document = Document.of_tokens(line, _strings(tokens, line, reading), spans, dialect == "gliner")
+    else:
+        document = Document(line, text, spans, _UNITS.get(dialect), dialect == "cluener")
+        _check_characters_are_counted(document, tokens or [], reading)
+    document.partial = partial
+    document.is_native = "entities" in fields and all(isinstance(span, dict) and "start" in span for span in listed)
+    return document
+
+
+def _is_discarded(item: Any, kind: str, line: int, reading: Reading) -> bool:
+    """By the `answer` of Prodigy's annotator."""
+    if discarded := isinstance(item, dict) and item.get("answer") in _DISCARDED:
+        reading.note(f"{kind}_not_accepted", f"{kind} whose answer is reject or ignore, left out", line)
+    return discarded
+
+
+def _objects(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tuple[int, dict[str, Any]]]:
     for line, value in values:
         if isinstance(value, list) and len(value) == 2:  # spaCy's [text, {"entities": ...}]
             value = {"text": value[0], **(value[1] if isinstance(value[1], dict) else {"entities": value[1]})}
         if not isinstance(value, dict):
             raise reading.error(f"expected an object with a text and its entities, found {shown(value)}", line)
-        fields = folded(value)
-        text_keys, span_keys = ([chosen[0]], [chosen[1]]) if chosen else (TEXT_KEYS, SPAN_KEYS)
-        span_keys = [SPANS] if SPANS in fields else span_keys
-        text = first(fields, text_keys, str)
-        tokens = first(fields, text_keys if chosen else (*_TOKEN_KEYS, *text_keys), list)
-        if text is None and tokens is None:
-            keys = [key for key in value if key != SPANS]
-            raise reading.error(f"found no text among the keys {shown(keys)}; see --columns TEXT,ENTITIES", line)
-        spans = _annotations(fields, span_keys, line, reading)
-        _refuse_other_keys(value, spans is not None, line, reading)
-        if spans is None:
-            reading.note("no_entities_key", "records with no list of entities, read as having none", line)
-        spans = spans.split() if isinstance(spans, str) else spans
-        if not isinstance(spans, list | None):
-            raise reading.error(f"expected a list of entities or tags, found {shown(spans)}", line)
-        if spans and not isinstance(spans[0], list | dict | Span):
-            if fields.get("unknown"):
-                raise reading.error('"unknown" goes with spans; in a list of tags write "?"', line)
-            yield _sentence(text, tokens, spans, fields.get("partial") is True, line, reading)
-        elif text is None and tokens and spans == [] and first(fields, ("nertags", "tags"), list) is not None:
-            raise reading.error(f"has {len(tokens)} tokens but 0 tags", line)
-        else:
-            yield _document(text, tokens, spans, fields, line, reading)
+        if not _is_discarded(value, "records", line, reading):
+            yield line, value
 
 
 def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
-    values = list(values)
-    parsed = list(_parsed(values, reading))
+    objects = list(_objects(values, reading))
+    parsed = [_parse(value, line, reading) for line, value in objects]
     sentences = [item for item in parsed if isinstance(item, Sentence)]
     tagged = iter(tagged_records(sentences, reading) if sentences else ())
     spanned = iter(span_records([item for item in parsed if isinstance(item, Document)], reading))
     records = [next(tagged if isinstance(item, Sentence) else spanned) for item in parsed]
-    for record, (line, value) in zip(records, values, strict=True):
-        if isinstance(value, dict) and (types := value.get("labelled_types")) is not None:
+    for record, (line, value) in zip(records, objects, strict=True):
+        if (types := value.get("labelled_types")) is not None:
             if not isinstance(types, list) or not all(isinstance(name, str) for name in types):
                 raise reading.error(f'"labelled_types" must be a list of labels, not {shown(types)}', line)
             record["labelled_types"] = types

@@ -1,16 +1,14 @@
-"""The table of corpus formats. A new format is one row: what its reader takes, how it is recognised, the reader."""
+"""From a corpus's name to its reader: which file of a folder holds which split, and which format it is in."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import dropwhile
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from hf_lattice.corpora.readers import (
     brat,
     columns,
-    dialects,
     entity_objects,
     entity_rows,
     inline,
@@ -18,129 +16,128 @@ from hf_lattice.corpora.readers import (
     pairs,
     prompted,
     slash,
-    two_files,
+    tag_lists,
 )
-from hf_lattice.corpora.readers.folders import check_exists, split_files
 from hf_lattice.corpora.readers.pair_labels import is_label
 from hf_lattice.io import arrow
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.reading import Reading, ReadOptions, Record, peek, shown
+from hf_lattice.io.reading import Reading, Record, peek
 from hf_lattice.io.schema import Schema
 from hf_lattice.io.sources import Source, open_source
-from hf_lattice.io.tables import likely_headers, read_table
+from hf_lattice.io.tables import FILE_FORMATS, likely_headers, read_table
 
-
-class Format(NamedTuple):
-    """A format `takes` a "path", a "table", or numbered "lines" or "objects", of which `recognises` gets the first."""
-
-    name: str
-    takes: str
-    recognises: Callable[[Any, Reading], object]
-    read: Callable[[Any, Reading], Iterable[Record]]
-
-
-def _dialect(name: str, test: Callable[[Any], bool], convert: Callable[[Any, int, Reading], Any]) -> Format:
-    def recognises(sample: list[tuple[int, Any]], reading: Reading) -> bool:
-        return any(test(value) for _, value in sample) and entity_objects.recognises(sample, reading)
-
-    return Format(name, "objects", recognises, dialects.reader(name, convert))
-
-
+# What each reader takes: a path, a table, or numbered objects or lines, of which it is recognised by the first.
 # The first to recognise a source reads it.
-FORMATS = (
-    Format("brat", "path", brat.recognises, brat.read),
-    Format("two-files", "path", two_files.recognises, two_files.read),
-    Format("label-studio", "objects", label_studio.recognises, label_studio.read),
-    _dialect("cluener", dialects.is_cluener, dialects.cluener),
-    _dialect("gliner", dialects.is_gliner, dialects.gliner),
-    Format("prompted", "objects", prompted.recognises, prompted.read),
-    _dialect("prodigy", dialects.is_prodigy, dialects.prodigy),
-    _dialect("doccano", dialects.is_doccano, dialects.doccano),
-    Format("spans", "objects", entity_objects.recognises, entity_objects.read),
-    Format("columns", "lines", columns.recognises, columns.read),
-    Format("slash", "lines", slash.recognises, slash.read),
-    Format("inline", "lines", inline.recognises, inline.read),
-    Format("entity-rows", "table", lambda table, _: entity_rows.names_entities(table.header), entity_rows.read),
-    Format(
-        "tag-lists", "table", lambda t, _: entity_rows.tag_list_column(t.sample) is not None, entity_rows.read_tag_lists
-    ),
-    Format("pair-table", "table", lambda *_: True, pairs.read),
-    Format("pair-objects", "table", lambda *_: False, pairs.read),
-)
-_TABLES = ("table", "tsv", "csv")
-FORMAT_NAMES = (*(format.name for format in FORMATS), "json", *_TABLES, "xlsx", "parquet")
+_FORMATS: dict[str, tuple[str, Callable[[Any, Reading], object], Callable[[Any, Reading], Iterable[Record]]]] = {
+    "brat": ("path", brat.recognises, brat.read),
+    "two-files": ("path", tag_lists.recognises_files, tag_lists.read_files),
+    "label-studio": ("objects", label_studio.recognises, label_studio.read),
+    "prompted": ("objects", prompted.recognises, prompted.read),
+    **dict.fromkeys(entity_objects.DIALECTS, ("objects", entity_objects.recognises, entity_objects.read)),
+    "columns": ("lines", columns.recognises, columns.read),
+    "slash": ("lines", slash.recognises, slash.read),
+    "inline": ("lines", inline.recognises, inline.read),
+    "entity-rows": ("table", lambda table, _: entity_rows.names_entities(table.header), entity_rows.read),
+    "tag-lists": ("table", lambda table, _: tag_lists.tag_list_column(table.sample) is not None, tag_lists.read),
+    **dict.fromkeys(("pair-table", "pair-objects"), ("table", lambda *_: True, pairs.read)),
+}
+FORMAT_NAMES = (*_FORMATS, *FILE_FORMATS)
 _SCHEMA = Schema(
     {**pairs.ROLES, "offset": ["start|end"]},
-    lambda cell: is_label(cell) or entity_rows.is_tag_list(cell),
+    lambda cell: is_label(cell) or tag_lists.is_tag_list(cell),
     has_full_rows=True,
 )
+_HUB_ID = re.compile(r"[\w-]+|\w[\w.-]*/[\w.-]+", re.ASCII)
+_FILE_SUFFIX = re.compile(r"\.(txt|[tc]sv|jsonl?|xlsx|parquet|gz|ann|conllu?|bio|bmes|iob2|train|dev|test)$", re.I)
+_SPLIT_NAME = re.compile(r"(?<![a-z])(train|dev|validation|valid|val|test)(?![a-z])")
 
 
-def _views(source: Any, reading: Reading, takes: str | None) -> Iterator[tuple[str, Any, Any]]:
-    """`(what a format takes, its first items, all of it)` for each way to see a source, until a reader takes one."""
+def split_files(folder: Path) -> dict[str, Path]:
+    """The splits of a plain folder such as {train,dev,test}.tsv. Empty for a folder that `datasets` should load."""
+    if not folder.is_dir():
+        return {}
+    card = folder / "README.md"
+    if (card.is_file() and re.search(rb"(?m)^configs:", card.read_bytes())) or any(folder.glob("**/*.arrow")):
+        return {}
+    files: dict[str, Path] = {}
+    content = [file for file in sorted(folder.iterdir()) if not file.name.startswith(".") and file != card]
+    if len(content) == 1 and content[0].is_file() and not _SPLIT_NAME.search(content[0].name.lower()):
+        return {"train": content[0]}
+    for file in content:
+        match = _SPLIT_NAME.search(file.name.lower())
+        if match is None or file.suffix == ".parquet":
+            continue
+        pair = tag_lists.file_pair(file)
+        if (file.is_dir() and not (pair or brat.annotation_files(file))) or (pair and file == pair[1]):
+            continue
+        if file.suffix in (".ann", ".txt") and brat.annotation_files(file):
+            return {}
+        if files.setdefault(match[1], file) != file:
+            raise InputError(f"both {files[match[1]].name} and {file.name} could be {match[1]}; name a file", folder)
+    return files
+
+
+def check_exists(name: str) -> None:
+    """Refuse a name that is neither here nor shaped like a Hub id, so that a mistyped path asks no server."""
+    folder = Path(name).parent
+    hub_like = _HUB_ID.fullmatch(name) and not _FILE_SUFFIX.search(name) and not (folder.name and folder.is_dir())
+    if not (name == "-" or os.path.exists(name) or hub_like):
+        raise InputError("no such file or folder", name)
+
+
+def _reader(takes: str, sample: Any, reading: Reading) -> Callable[[Any, Reading], Iterable[Record]] | None:
+    """That of --format, or else the first of those that take such a source to recognise it."""
+    named = reading.options.format
+    for name, (kind, recognises, read) in _FORMATS.items():
+        if kind == takes and sample and (name == named if named in _FORMATS else recognises(sample, reading)):
+            reading.format = name
+            return read
+    return None
+
+
+def _open(source: Any, reading: Reading, takes: str | None) -> Source:
     if isinstance(source, str | os.PathLike):
+        if reading.path == "-" or (os.path.exists(reading.path) and not os.path.isdir(reading.path)):
+            is_json = takes == "objects" or reading.options.format == "pair-objects"
+            return open_source(reading, is_json=is_json, streamed=reading.keep is not None)
+        source = arrow.open_splits(reading.path, reading.options.dataset_config)
+    if isinstance(source, dict):
+        source = source[arrow.choose_split(source, reading.split, reading.path)]
+    if not hasattr(source, "with_format"):
+        raise TypeError(f"a corpus is a path, a Hub data set id or a datasets.Dataset, not a {type(source).__name__}")
+    return Source("parquet", *peek(arrow.dataset_objects(source)))
+
+
+def _is_table(source: Source, reading: Reading) -> bool:
+    rows = likely_headers(source) if source.kind == "text" else [cells for _, cells in source.sample[:21]]
+    has_header = any(map(entity_rows.names_entities, rows)) or any(map(pairs.names_pairs, rows[:1]))
+    return has_header or reading.options.format in ("table", "tsv", "csv")
+
+
+def _lines(items: Iterable[tuple[int, Any]]) -> Iterable[tuple[int, str]]:
+    """A workbook's rows become lines with tabs."""
+    return ((n, item if isinstance(item, str) else re.sub("[\r\n]", " ", "\t".join(item))) for n, item in items)
+
+
+def read_records(corpus: Any, reading: Reading) -> Iterable[Record]:
+    """The records of a path, Hub id or data set, each with its `place`: its file and line."""
+    if (name := reading.options.format) not in (None, *FORMAT_NAMES):
+        raise InputError(f"--format must be one of {', '.join(FORMAT_NAMES)}, not {name!r}")
+    if isinstance(corpus, str | os.PathLike):
         check_exists(reading.path)
         if files := split_files(Path(reading.path)):
             reading.path = str(files[arrow.choose_split(files, reading.split, reading.path)])
-        yield "path", Path(reading.path), Path(reading.path)
-        if reading.path == "-" or (os.path.exists(reading.path) and not os.path.isdir(reading.path)):
-            is_json = takes == "objects" or reading.options.format == "pair-objects"
-            source = open_source(reading, is_json=is_json, streamed=reading.keep is not None)
-        else:
-            source = arrow.open_splits(reading.path, reading.options.dataset_config)
-    if isinstance(source, dict):
-        source = source[arrow.choose_split(source, reading.split, reading.path)]
-    if hasattr(source, "with_format"):
-        source, reading.format = Source("parquet", *peek(arrow.dataset_objects(source))), "dataset"
-    elif not isinstance(source, Source):
-        raise TypeError(f"a corpus is a path, a Hub data set id or a datasets.Dataset, not a {type(source).__name__}")
-    reading.format = reading.format or source.kind
+        if read := _reader("path", Path(reading.path), reading):
+            return read(Path(reading.path), reading)
+    source = _open(corpus, reading, takes := _FORMATS[name][0] if name in _FORMATS else None)
     if source.kind in ("json", "parquet"):
-        yield "objects", source.sample, source.items
-    elif takes == "lines" or not (reading.options.format in _TABLES or _has_table_header(source)):
-        yield "lines", *_lines(source)
+        if read := _reader("objects", source.sample, reading):
+            return read(source.items, reading)
+    elif takes == "lines" or not _is_table(source, reading):
+        sample = [line for line in _lines(source.sample) if line[1].strip()]
+        if read := _reader("lines", sample, reading):
+            return read(_lines(source.items), reading)
     table = read_table(source, _SCHEMA.requesting([*(reading.options.columns or ()), *(reading.keep or ())]), reading)
-    if source.kind == "text":
-        reading.format = {"\t": "tsv", ",": "csv"}.get(reading.options.delimiter or "", "table")
-    yield "table", table, table
-
-
-def _has_table_header(source: Source) -> bool:
-    rows = likely_headers(source) if source.kind == "text" else [cells for _, cells in source.sample[:21]]
-    return any(entity_rows.names_entities(cells) for cells in rows) or any(map(pairs.names_pairs, rows[:1]))
-
-
-def _lines(source: Source) -> tuple[Any, Any]:
-    """Lazily, so that the source is still whole if no format takes them."""
-    sample, lines = (
-        dropwhile(
-            lambda line: not line[1].strip(),
-            items if source.kind == "text" else ((n, re.sub("[\r\n]", " ", "\t".join(cells))) for n, cells in items),
-        )
-        for items in (source.sample, source.items)
-    )
-    return list(sample), lines
-
-
-def read_records(source: Any, reading: Reading) -> Iterable[Record]:
-    """The records of a path, Hub id or data set, each with its `place`: its file and line.
-
-    `reading` knows the task and format once the first has come.
-    """
-    name = reading.options.format
-    if name not in (None, *FORMAT_NAMES):
-        raise InputError(f"--format must be one of {', '.join(FORMAT_NAMES)}, not {name!r}")
-    named = next((format for format in FORMATS if format.name == name), None)
-    for view, sample, items in _views(source, reading, named.takes if named else None):
-        for format in [named] if named else FORMATS:
-            if format.takes == view and sample and (named or format.recognises(sample, reading)):
-                return format.read(items, reading)
-        if view == "objects" and not named and sample and not any(isinstance(v, dict | list) for _, v in sample):
-            raise reading.unknown_format(f"values like {shown(sample[0][1])}", sample[0][0])
-    raise reading.error(f"cannot be read as --format {name}")
-
-
-def reads_path(path: Path) -> bool:
-    """Whether a format reads this file or folder as a whole."""
-    reading = Reading(str(path), ReadOptions())
-    return any(format.takes == "path" and format.recognises(path, reading) for format in FORMATS)
+    if (read := _reader("table", table, reading)) is None:
+        raise reading.error(f"cannot be read as --format {name}")
+    return read(table, reading)

@@ -1,27 +1,23 @@
 """Label Studio's JSON and JSON-MIN exports, and its tasks with pre-annotations. Offsets count code points."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hf_lattice.corpora.readers import entity_objects
-from hf_lattice.corpora.readers.entity_objects import SPANS, TEXT_KEYS, first, folded, parse_span
+from hf_lattice.corpora.readers.entity_objects import TEXT_KEYS, first, folded, parse_span
+from hf_lattice.corpora.readers.offsets import Document, span_records
 from hf_lattice.corpora.readers.pair_labels import number
 from hf_lattice.io.reading import Reading, Record, fold, shown
 
 _MIN_KEYS = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime"}
+_VERSIONS = {"annotations", "completions", "predictions"}
 
 
-class _Task(NamedTuple):
-    """Annotations and predictions have an `id`, perhaps `ground_truth`, and their `regions`."""
+class _Version(NamedTuple):
+    """An annotation or a prediction. Of a task's, the greatest `rank` counts: the ground truth, or else the latest."""
 
-    line: int
-    data: dict[str, Any]
-    annotations: list[dict[str, Any]]
-    predictions: list[dict[str, Any]]
-
-
-def _is_full(fields: dict[str, Any]) -> bool:
-    return isinstance(fields.get("data"), dict) and bool(fields.keys() & {"annotations", "completions", "predictions"})
+    rank: tuple[bool, float]
+    regions: list[Any]
+    is_prediction: bool = False
 
 
 def _min_regions(fields: dict[str, Any]) -> list[Any]:
@@ -31,63 +27,53 @@ def _min_regions(fields: dict[str, Any]) -> list[Any]:
 
 
 def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
-    return any(_is_full(fields) or _min_regions(fields) for fields in (folded(value) for _, value in sample))
+    tasks = (folded(value) for _, value in sample)
+    return any((first(task, ["data"], dict) and task.keys() & _VERSIONS) or _min_regions(task) for task in tasks)
 
 
-def _results(listed: list[Any] | None, line: int, reading: Reading) -> list[dict[str, Any]]:
-    done = [item for item in listed or () if isinstance(item, dict) and not item.get("was_cancelled")]
-    for item in done:
-        if not isinstance(results := item.get("result"), list):
-            raise reading.error(f"an annotation's result must be a list, not {shown(results)}", line)
-        item["regions"] = [region for result in results if "labels" in (region := folded(folded(result).get("value")))]
-    return done
+def _versions(fields: dict[str, Any], line: int, reading: Reading) -> list[_Version]:
+    versions = []
+    for key in _VERSIONS:
+        for item in map(folded, first(fields, [key], list) or ()):
+            if not item.get("wascancelled"):
+                if not isinstance(results := item.get("result"), list):
+                    raise reading.error(f"an annotation's result must be a list, not {shown(results)}", line)
+                regions = [region for own in results if "labels" in (region := folded(folded(own).get("value")))]
+                rank = bool(item.get("groundtruth")), number(str(item.get("id"))) or 0
+                versions.append(_Version(rank, regions, key == "predictions"))
+    return versions
 
 
-def _tasks(values: Iterable[tuple[int, Any]], reading: Reading) -> list[_Task]:
+def _tasks(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tuple[int, str, list[_Version]]]:
     """JSON-MIN has a row for each annotation, and one with no `annotation_id` for a task that has none."""
-    rows, tasks = [(line, value, folded(value)) for line, value in values], {}
-    numbered = any("annotationid" in fields for _, _, fields in rows)
-    for index, (line, value, fields) in enumerate(rows):
-        if not isinstance(value, dict):
-            raise reading.error(f"expected a Label Studio task, found {shown(value)}", line)
-        if isinstance(fields.get("data"), dict):
-            lists = (first(fields, keys, list) for keys in (("annotations", "completions"), ("predictions",)))
-            tasks[str(index)] = _Task(line, folded(fields["data"]), *(_results(item, line, reading) for item in lists))
-            continue
-        data = {key: item for key, item in fields.items() if key not in _MIN_KEYS and isinstance(item, str)}
-        key = (
-            repr((str(fields["id"]).removesuffix(".0"), first(data, TEXT_KEYS)))
-            if numbered and "id" in fields
-            else str(index)
-        )
-        task, regions = tasks.setdefault(key, _Task(line, data, [], [])), _min_regions(fields)
-        if regions or not numbered or fields.get("annotationid", "") != "":
-            task.annotations.append({"id": fields.get("annotationid"), "regions": regions})
-    return list(tasks.values())
-
-
-def _rank(annotation: dict[str, Any]) -> tuple[bool, float]:
-    return bool(annotation.get("ground_truth")), number(str(annotation.get("id"))) or 0
-
-
-def _objects(tasks: Sequence[_Task], reading: Reading) -> Iterator[tuple[int, Any]]:
-    keys, annotated = [*map(fold, reading.options.columns or ()), *TEXT_KEYS], any(task.annotations for task in tasks)
-    for line, data, annotations, predictions in tasks:
-        if not (versions := annotations if annotated else predictions):
-            reading.note("unannotated", "tasks with no annotation, left out", line)
-            continue
-        if not annotated:
-            reading.note("predictions", "tasks read from their predictions, as no task has an annotation", line)
-        if len(versions) > 1:
-            message = "tasks with several annotations; the ground truth or else the latest is used"
-            reading.note("annotations", message, line)
+    rows, tasks = [(line, folded(value)) for line, value in values], dict[object, tuple[int, str, list[_Version]]]()
+    numbered = any("annotationid" in fields for _, fields in rows)
+    for index, (line, fields) in enumerate(rows):
+        data = folded(fields.get("data")) or {key: item for key, item in fields.items() if key not in _MIN_KEYS}
         strings = [item for item in data.values() if isinstance(item, str)]
-        text = strings[0] if len(strings) == 1 else first(data, keys)
-        spans = [parse_span(span, line, reading) for span in max(reversed(versions), key=_rank)["regions"]]
-        fields = data if text is None else {keys[0]: text}
-        yield line, {**fields, SPANS: [span._replace(unit="code-point") for span in spans]}
+        keys = [*map(fold, reading.options.columns or ()), *TEXT_KEYS]
+        if (text := strings[0] if len(strings) == 1 else first(data, keys, str)) is None:
+            raise reading.error(f"found no text among the keys {shown(list(data))}; see --columns TEXT,ENTITIES", line)
+        key = (str(fields["id"]).removesuffix(".0"), text) if numbered and "id" in fields else index
+        versions, id = tasks.setdefault(key, (line, text, []))[2], str(fields.get("annotationid", ""))
+        if isinstance(fields.get("data"), dict):
+            versions += _versions(fields, line, reading)
+        elif (regions := _min_regions(fields)) or id or not numbered:
+            versions.append(_Version((False, number(id) or 0), regions))
+    return tasks.values()
 
 
 def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
-    reading.format = "label-studio"
-    return entity_objects.read(_objects(_tasks(values, reading), reading), reading)
+    tasks, documents = _tasks(values, reading), []
+    predicted = all(version.is_prediction for *_, versions in tasks for version in versions)
+    for line, text, versions in tasks:
+        if not (versions := [version for version in versions if version.is_prediction == predicted]):
+            reading.note("unannotated", "tasks with no annotation, left out", line)
+            continue
+        if predicted:
+            reading.note("predictions", "tasks read from their predictions, as no task has an annotation", line)
+        if len(versions) > 1:
+            reading.note("annotations", "tasks with several annotations, read by the ground truth or the latest", line)
+        regions = max(reversed(versions), key=lambda version: version.rank).regions
+        documents.append(Document(line, text, [parse_span(span, line, reading) for span in regions], "code-point"))
+    return span_records(documents, reading)

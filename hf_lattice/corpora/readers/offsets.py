@@ -2,15 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from hf_lattice.corpora.readers.tagged import entity_record
+from hf_lattice.corpora.readers.tagged import entity_record, join_tokens
 from hf_lattice.corpora.spans import UNKNOWN
 from hf_lattice.io.reading import CHOICES, Reading, ReadOptions, Record, shown
+
+# Tools state an entity's text with its white space changed. Label Studio spells a line break with a backslash.
+_BLANKS = re.compile(r"\s+|\\[nr]")
 
 
 class Span(NamedTuple):
@@ -19,13 +22,6 @@ class Span(NamedTuple):
     end: int
     label: Any  # a name, or a list of them
     stated: str | None = None  # the entity's text, where the file gives it
-    inclusive: bool = False  # the format's convention, which --span-ends overrides
-    unit: str | None = None  # what the format's offsets count, if that is known; --offset-unit overrides it
-
-
-def _squeezed(text: str) -> str:
-    """Tools state an entity's text with its white space changed. Label Studio spells a line break with a backslash."""
-    return re.sub(r"\s+|\\[nr]", "", text)
 
 
 @dataclass
@@ -33,10 +29,16 @@ class Document:
     line: int
     text: str
     spans: list[Span]
+    unit: str | None = None  # what the format's offsets count, if that is known; --offset-unit overrides it
+    inclusive: bool = False  # the format's convention, which --span-ends overrides
     tokens: Sequence[tuple[int, int]] | None = None  # each token's place in the text, if offsets count tokens
-    unknown: Sequence[Span] = ()
     partial: bool = False
     is_native: bool = False  # whether it has the shape of our own records, which count code points
+
+    @classmethod
+    def of_tokens(cls, line: int, tokens: Sequence[str], spans: list[Span], inclusive: bool) -> "Document":
+        text, places = join_tokens(tokens, any(len(token) > 1 for token in tokens))
+        return cls(line, text, spans, "token", inclusive, places)
 
     @cached_property
     def second_halves(self) -> list[int]:
@@ -45,8 +47,8 @@ class Document:
 
     def locate(self, span: Span, options: ReadOptions) -> tuple[int, int] | str:
         """The span in code points with an exclusive end, or why it does not fit."""
-        start, end = span.start, span.end + (options.span_ends == "inclusive" if options.span_ends else span.inclusive)
-        if (options.offset_unit or span.unit) == "utf-16" and self.tokens is None:
+        start, end = span.start, span.end + (options.span_ends == "inclusive" if options.span_ends else self.inclusive)
+        if (options.offset_unit or self.unit) == "utf-16" and self.tokens is None:
             if start in self.second_halves or end in self.second_halves:
                 return "cuts an emoji or rare character in two"
             start, end = (offset - bisect_left(self.second_halves, offset) for offset in (start, end))
@@ -55,12 +57,10 @@ class Document:
             return f"lies outside the text of {size} {units}"
         if self.tokens is not None and start < end:
             start, end = self.tokens[start][0], self.tokens[end - 1][1]
-        if start >= end:
+        if not (word := self.text[start:end]) or start >= end:
             return "is empty or ends before it starts"
-        if span.stated not in (None, self.text[start:end]) and _squeezed(span.stated or "") != _squeezed(
-            self.text[start:end]
-        ):
-            return f"holds {shown(self.text[start:end])}, not the stated {shown(span.stated)}"
+        if span.stated not in (None, word) and _BLANKS.sub("", span.stated or "") != _BLANKS.sub("", word):
+            return f"holds {shown(word)}, not the stated {shown(span.stated)}"
         return start, end
 
     def misfits(self, options: ReadOptions) -> int:
@@ -82,19 +82,6 @@ def _proven_options(documents: Sequence[Document], options: ReadOptions) -> Read
 def _place(document: Document, span: Span, reading: Reading) -> tuple[int, int]:
     options = reading.options
     if not isinstance(cause := document.locate(span, options), str):
-        unit_known = options.offset_unit or span.unit or span.stated or document.tokens
-        other = (
-            cause
-            if unit_known or not document.second_halves
-            else document.locate(span, replace(options, offset_unit="utf-16"))
-        )
-        if other != cause and not isinstance(other, str):
-            words = " or ".join(shown(document.text[start:end]) for start, end in (cause, other))
-            if not document.is_native:
-                advice = "give --offset-unit code-point or utf-16"
-                raise reading.error(f"after an emoji or rare character, the span is {words}; {advice}", span.line)
-            message = "spans at or after an emoji or rare character, read as counting code points"
-            reading.note("offset_unit", f"{message} (--offset-unit utf-16 or code-point settles it)", span.line)
         return cause
     for name in ("span_ends", "offset_unit"):
         for value in CHOICES[name]:
@@ -122,22 +109,32 @@ def _record(document: Document, reading: Reading) -> Record:
             if (key := (*place, str(label).strip())) in found:
                 reading.note("repeated_entities", "entities stated twice, kept once", span.line)
             found[key] = None
-    entities = sorted((entity for entity in found if entity[2] != UNKNOWN), key=lambda entity: entity[:2])
-    gaps = [_place(document, span._replace(unit="code-point"), reading) for span in document.unknown]
-    gaps = sorted([*gaps, *(entity[:2] for entity in found if entity[2] == UNKNOWN)])
-    if document.partial:
-        gaps, at = [], 0
-        for start, end, _ in [*entities, (len(document.text), len(document.text), "")]:
-            gaps += [(at, start)] if at < start else []
-            at = max(at, end)
-    return entity_record(document.text, entities, gaps, (reading.path, document.line))
+    spans, at, size = list(found), 0, len(document.text)
+    for start, end, _ in [*sorted(found), (size, size, "")] if document.partial else ():
+        spans += [(at, start, UNKNOWN)] if at < start else []
+        at = max(at, end)
+    return entity_record(document.text, spans, document.line, reading)
 
 
-def span_records(documents: Iterable[Document], reading: Reading) -> list[Record]:
-    listed = list(documents)
-    proven = replace(reading, options=_proven_options(listed, reading.options))
-    # One span that only fits as code points settles the unit of all.
-    utf16 = replace(proven.options, offset_unit="utf-16")
-    if any(d.second_halves and d.misfits(utf16) > d.misfits(proven.options) for d in listed):
-        proven.options = replace(proven.options, offset_unit=proven.options.offset_unit or "code-point")
-    return [_record(document, proven) for document in listed]
+def _check_unit(documents: Sequence[Document], reading: Reading) -> None:
+    """Where no flag or format says what offsets count, it takes a span that only fits as code points."""
+    utf16 = replace(reading.options, offset_unit="utf-16")
+    unsettled = [document for document in documents if document.unit is None and document.second_halves]
+    if reading.options.offset_unit or any(document.misfits(utf16) for document in unsettled):
+        return
+    for document, span in ((own, span) for own in unsettled for span in own.spans):
+        places = [document.locate(span, options) for options in (reading.options, utf16)]
+        if span.stated is None and places[0] != places[1]:
+            if not document.is_native:
+                words = " or ".join(shown(document.text[slice(*place)]) for place in places)
+                advice = "give --offset-unit code-point or utf-16"
+                raise reading.error(f"after an emoji or rare character, the span is {words}; {advice}", span.line)
+            message = "spans at or after an emoji or rare character, read as counting code points"
+            reading.note("offset_unit", f"{message} (--offset-unit utf-16 or code-point settles it)", span.line)
+
+
+def span_records(documents: Sequence[Document], reading: Reading) -> list[Record]:
+    reading = replace(reading, options=_proven_options(documents, reading.options))
+    records = [_record(document, reading) for document in documents]
+    _check_unit(documents, reading)
+    return records

@@ -60,16 +60,11 @@ def _class_column(texts: list[int], used: dict[int, list[str]], table: Table) ->
     """Of three columns of words, class names are the only one not in Chinese, or the one that repeats itself."""
     if len(latin := [i for i in texts if _is_latin(used[i])]) == 1:
         return latin
-    least, other, _ = sorted(texts, key=lambda i: len(set(used[i])))
-    if 3 * len(set(used[least])) > 2 * len(set(used[other])) or not (
-        table.reading.options.labelled or least == texts[2]
-    ):
-        return []
-    if table.reading.options.labelled and sum(map(len, used[least])) > _LONGEST_CLASS * len(used[least]):
-        raise table.reading.error(
-            f"column {least + 1} holds sentences, not labels; if a FAQ, {_FAQ_ADVICE}", table.line
-        )
-    return [least]
+    labelled, (least, other, _) = table.reading.options.labelled, sorted(texts, key=lambda i: len(set(used[i])))
+    repeats = 3 * len(set(used[least])) <= 2 * len(set(used[other]))
+    if repeats and labelled and sum(map(len, used[least])) > _LONGEST_CLASS * len(used[least]):
+        raise table.reading.error(f"column {least + 1} holds no labels; if it is a FAQ, {_FAQ_ADVICE}", table.line)
+    return [least] if repeats and (labelled or least == texts[2]) else []
 
 
 def _candidates(table: Table, used: dict[int, list[str]]) -> tuple[list[int], list[int]]:
@@ -93,12 +88,10 @@ def _candidates(table: Table, used: dict[int, list[str]]) -> tuple[list[int], li
         texts = list(used)
     if labels or not texts:
         return texts, labels
+    # Whole numbers may be ids or classes. Ids stand before a text, or differ in every row.
     others = [i for i in used if i not in texts]
-    codes = [i for i in others if _is_code(used[i])]
-    labels = [
-        i for i in others if i not in codes or len(set(used[i])) < len(used[i]) or len(used[i]) < 7 * (i > texts[0])
-    ]
-    return texts, [i for i in labels if len(labels) == 1 or i not in codes or i > texts[-1]] or labels
+    repeats = [i for i in others if not _is_code(used[i]) or len(set(used[i])) < max(len(used[i]), 7 * (i > texts[-1]))]
+    return texts, [i for i in repeats if not _is_code(used[i]) or i > texts[-1]] or repeats
 
 
 def _places(table: Table) -> list[int]:
@@ -110,14 +103,14 @@ def _places(table: Table) -> list[int]:
         return [table.column(name, "--columns") for name in reading.options.columns][: 2 + labelled]
     rows = [["" if isinstance(cell, list | dict) else cell_text(cell) for cell in cells] for cells in table.sample]
     used = {i: cells for i in range(table.width) if (cells := [r[i] for r in rows if i < len(r) and r[i].strip()])}
-    if table.header is None and (len(used) < 2 or 2 * sum(len(cells) > 1 for cells in rows) < len(rows)):
-        raise reading.unknown_format(f"plain text, such as {shown(' '.join(rows[0]))}", table.line)
-    texts, labels = _candidates(table, used)
+    is_plain = table.header is None and (len(used) < 2 or 2 * sum(len(cells) > 1 for cells in rows) < len(rows))
+    texts, labels = ([], []) if is_plain else _candidates(table, used)
     # Chinese words beside their Latin tags are a dictionary.
     tags = {_is_latin(used.get(i, [])) and (not labels or max(map(len, used.get(i, [""]))) < 5) for i in texts}
     if (len(texts) < 2 or (labelled and len(tags) > 1 and len(texts) == 2)) and not names_pairs(table.header or ()):
-        named = f"the columns {shown(table.header)} and " if table.header else ""
-        raise reading.unknown_format(f"{named}rows like {shown(rows[0])}" if rows else f"{named}no rows", table.line)
+        found = f"it is plain text, such as {shown(' '.join(rows[0]))}" if is_plain else table.describe()
+        advice = "if it is in one of the formats in docs/data-formats.md, name that with --format"
+        raise reading.error(f"holds neither labelled entities nor pairs: {found}; {advice}", table.line)
     if len(texts) != 2:
         cause = "cannot tell which two columns are the texts"
     elif labelled and len(labels) != 1:

@@ -7,9 +7,8 @@ inclusive ends. The rows of one text need not be neighbours.
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hf_lattice.corpora.readers import entity_objects
-from hf_lattice.corpora.readers.entity_objects import SPANS, first, folded, parse_span
-from hf_lattice.corpora.readers.offsets import Span
+from hf_lattice.corpora.readers.entity_objects import first, folded, parse_span
+from hf_lattice.corpora.readers.offsets import Document, Span, span_records
 from hf_lattice.io.reading import Reading, Record, shown
 
 _UIE = {"content": str, "prompt": str, "resultlist": list}
@@ -24,20 +23,16 @@ def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
     return any(_fits(folded(sample[0][1]), kinds) for kinds in (_UIE, _MRC))
 
 
-def _row(value: Any, line: int, reading: Reading) -> tuple[str | tuple[str, ...], list[Span]]:
-    """The text or its tokens, and the spans."""
-    if _fits(fields := folded(value), _UIE):
-        spans = [parse_span(span, line, reading) for span in fields["resultlist"]]
-        return fields["content"], [span._replace(label=fields["prompt"]) for span in spans]
+def _row(fields: dict[str, Any], line: int, reading: Reading) -> tuple[str | tuple[str, ...], str, Iterable[Any]]:
+    """The text or its tokens, the label, and the spans."""
+    if _fits(fields, _UIE):
+        return fields["content"], fields["prompt"], fields["resultlist"]
     if _fits(fields, _MRC) and len(fields["startposition"]) == len(fields["endposition"]):
-        listed = zip(fields["startposition"], fields["endposition"], strict=True)
+        listed = map(list, zip(fields["startposition"], fields["endposition"], strict=True))
         # Only span_position says which start goes with which end where entities nest.
-        places = [str(place).split(";") for place in first(fields, ["spanposition"], list) or ()] or map(list, listed)
-        spans = [parse_span(place, line, reading) for place in places]
-        return tuple(fields["context"].split()), [
-            s._replace(label=fields["entitylabel"], inclusive=True) for s in spans
-        ]
-    raise reading.error(f"expected a text, a label and its spans, found {shown(value)}", line)
+        nested = [str(place).split(";") for place in first(fields, ["spanposition"], list) or ()]
+        return tuple(fields["context"].split()), fields["entitylabel"], nested or listed
+    raise reading.error(f"expected a text, a label and its spans, found {shown(fields)}", line)
 
 
 def _is_entity(span: Span, mentions: set[str | None]) -> bool:
@@ -47,17 +42,16 @@ def _is_entity(span: Span, mentions: set[str | None]) -> bool:
 
 
 def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
-    reading.format = "prompted"
-    texts: dict[str | tuple[str, ...], tuple[int, list[Span]]] = {}
+    documents: dict[object, Document] = {}
     for line, value in values:
-        text, spans = _row(value, line, reading)
-        texts.setdefault(text, (line, []))[1].extend(spans)
-    objects = []
-    for text, (line, spans) in texts.items():
-        mentions = {span.stated for span in spans}
-        entities = [span for span in spans if _is_entity(span, mentions)]
-        if len(entities) < len(spans):
-            message = "answers to prompts for a relation or a class, left out"
-            reading.note("other_prompts", message, line, len(spans) - len(entities))
-        objects.append((line, {"text": text if isinstance(text, str) else list(text), SPANS: entities}))
-    return entity_objects.read(objects, reading)
+        text, label, spans = _row(folded(value), line, reading)
+        if text not in documents:
+            is_uie = isinstance(text, str)
+            documents[text] = Document(line, str(text), []) if is_uie else Document.of_tokens(line, text, [], True)
+        documents[text].spans += [parse_span(span, line, reading)._replace(label=label) for span in spans]
+    for document in documents.values():
+        spans, mentions = document.spans, {span.stated for span in document.spans}
+        document.spans = [span for span in spans if _is_entity(span, mentions)]
+        if count := len(spans) - len(document.spans):
+            reading.note("other_prompts", "answers to prompts for a relation or class, left out", document.line, count)
+    return span_records(list(documents.values()), reading)

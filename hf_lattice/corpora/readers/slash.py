@@ -1,38 +1,33 @@
 """One sentence a line, as `word/tag` or `word_tag` items, whose tags are labels, B-/I- tags or parts of speech."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence, Set
 
-from hf_lattice.corpora.readers.tag_sets import entity_labels, is_split_name
-from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
+from hf_lattice.corpora.readers.tagged import Sentence, entity_record, join_tokens, tagged_records, treebank_tags
+from hf_lattice.corpora.spans import UNKNOWN, UNTYPED, parse_tag
 from hf_lattice.io.reading import Line, Reading, Record, peek, shown
+
+_Item = tuple[str, str, list[str]]
+"""A word, its tag, and the tags of the bracketed groups that end with it, innermost first."""
 
 _ITEMS = {
     "/": re.compile(r"(.*?)/(\?|[^\W\d][\w.!-]*)((?:\](?:/?\w+)?){0,9})"),
     "_": re.compile(r"(.+)_([A-Za-z]{1,6})()"),
 }
-_ARTICLE_NUMBER = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}")
+_PIECE = re.compile(r"[^ \t]+")
+_ARTICLE_NUMBER = re.compile(r"\s*\d{8}-\d\d-\d{3}-\d{3}/\w+")
 _PINYIN = re.compile(r"(?<=.)\{[a-z]+\d\}")
-
-
-class _Item(NamedTuple):
-    word: str
-    tag: str
-    groups: list[str]  # the tags of the bracketed groups that end here, innermost first
-
-
-def _pieces(line: str) -> list[str]:
-    return re.findall(r"[^ \t]+", line.strip())
+# Patterns of tags for PER, LOC and ORG. PKU's set also stands for MSRA's, ICTCLAS's, HanLP's, jieba's and LAC's.
+_NAMES = {"PKU": ("nr.*", "nsf?", "nt(c.*|[hosu])?"), "LTP": ("nh", "ns", "ni"), "THULAC": ("np", "ns", "ni")}
+_LTP = re.compile("[a-eg-kmo-ruvxz]|n[dhilstz]?|w[ps]")
+_COMMON = re.compile("[nvwupdarmqc]|w[pjd]|v[nd]|u(l|d|le|de1)")
+_SURNAME = re.compile(".|[欧歐][阳陽]|司[马馬徒]|[诸諸]葛|上官|东方|皇甫|令狐|慕容|夏侯|尉迟|[长公]孙|宇文|端木")
 
 
 def _separator(sample: Sequence[Line]) -> str | None:
-    pieces = [piece for _, line in sample[:200] for piece in _pieces(line[:2000])]
-    return next(
-        (mark for mark, item in _ITEMS.items() if 4 * sum(map(bool, map(item.fullmatch, pieces))) > 3 * len(pieces)),
-        None,
-    )
+    pieces = [piece for _, line in sample[:200] for piece in _PIECE.findall(line[:2000].strip())]
+    fitting = {mark: sum(map(bool, map(item.fullmatch, pieces))) for mark, item in _ITEMS.items()}
+    return next((mark for mark, count in fitting.items() if 4 * count > 3 * len(pieces)), None)
 
 
 def recognises(sample: Sequence[Line], reading: Reading) -> bool:
@@ -40,55 +35,76 @@ def recognises(sample: Sequence[Line], reading: Reading) -> bool:
 
 
 def _items(number: int, line: str, separator: str, reading: Reading) -> Iterator[_Item]:
-    for piece in _pieces(line):
+    for piece in _PIECE.findall(line.strip())[bool(_ARTICLE_NUMBER.match(line)) :]:
         if (match := _ITEMS[separator].fullmatch(piece)) is None:
             raise reading.error(f"expected word{separator}tag, found {shown(piece)}", number)
         groups = [tag.removeprefix("/") for tag in match[3].split("]")[1:]]
-        yield _Item(_PINYIN.sub("", match[1]) or " ", match[2].partition("!")[0], groups)
+        yield _PINYIN.sub("", match[1]) or " ", match[2].partition("!")[0], groups
 
 
-def _sentence(number: int, items: list[_Item], labels: dict[str, str] | None, reading: Reading) -> Sentence:
-    """With `labels`, a word or a bracketed group is a whole entity or none. Without, tags have B- and I-."""
-    words = [item.word for item in items]
-    tags = [item.tag if labels is None else labels[item.tag] for item in items]
-    opened: list[int] = []
-    for index, (word, _, groups) in enumerate(items):
-        opened += [index] * (len(word[:-1]) - len(word[:-1].lstrip("[")))
+def _tag_set(tags: Set[str]) -> str:
+    if any(tag.startswith("nr") for tag in tags):
+        return "PKU"
+    if all(map(_LTP.fullmatch, tags)) and tags & {"nh", "ni", "nd", "wp", "ws"}:
+        return "LTP"
+    return "THULAC" if tags & {"np", "ni"} and "nt" not in tags else "PKU"
+
+
+def _label(tag: str, tag_set: str, among_pos: bool) -> str | None:
+    """Among parts of speech only names are entities, and LAC's PER, LOC, ORG and TIME."""
+    for pattern, label in zip(_NAMES[tag_set], ("PER", "LOC", "ORG"), strict=True):
+        if re.fullmatch(pattern, tag.lower()):
+            return label
+    is_label = (len(tag) > 2 and tag.isupper()) if among_pos else tag.lower() != "o"
+    return tag if is_label or tag == UNKNOWN else None
+
+
+def _is_split_name(surname: _Item, given: _Item, newspaper: bool) -> bool:
+    """People's Daily tags a surname and a given name apart, and in `newspaper` files, foreign names too."""
+    if (tags := (surname[1], given[1])) != ("nr", "nr") or given[0].startswith("["):
+        return tags in (("nrf", "nrg"), ("nr1", "nr2"))
+    word = surname[0].lstrip("[")
+    return len(word) <= 2 and len(given[0]) <= 3 if newspaper else bool(_SURNAME.fullmatch(word)) and len(given[0]) <= 2
+
+
+def _record(line: int, items: list[_Item], labels: dict[str, str], joins: bool | None, reading: Reading) -> Record:
+    """A word or a bracketed group is a whole entity or none. `joins` is `newspaper`, or None to join no names."""
+    words, opened, spans = [word for word, *_ in items], list[int](), list[tuple[int, int, str]]()
+    for at, (word, tag, groups) in enumerate(items):
+        opened += [at] * (len(word[:-1]) - len(word[:-1].lstrip("[")))
+        after_name = joins is not None and spans[-1:] == [(at - 1, at - 1, "PER")]
+        if after_name and _is_split_name(items[at - 1], items[at], bool(joins)):
+            spans[-1] = at - 1, at, "PER"
+        elif tag in labels:
+            spans.append((at, at, labels[tag]))
         for group in groups:
             if not opened:
-                raise reading.error(f"the group that ends at {shown(word)} has no opening [", number)
+                raise reading.error(f"the group that ends at {shown(word)} has no opening [", line)
             start = opened.pop()
             words[start] = words[start][1:]
-            if (tag := (labels or {}).get(group, "O")).startswith("B-"):
-                if inner := sum(tag.startswith("B-") for tag in tags[start : index + 1]):
-                    reading.note("inner_names", "names inside a [bracketed] entity, left out", number, inner)
-                tags[start : index + 1] = [tag, *[f"I{tag[1:]}"] * (index - start)]
-    return Sentence(number, words, tags)
-
-
-def _join_names(sentence: Sentence, items: Sequence[_Item], newspaper: bool) -> None:
-    """People's Daily tags a surname and a given name apart."""
-    for index, (surname, given) in enumerate(pairwise(items)):
-        words = sentence.tokens[index : index + 2]
-        if sentence.tags[index : index + 2] == ["B-PER"] * 2 and is_split_name(
-            words, (surname.tag, given.tag), newspaper
-        ):
-            sentence.tags[index + 1] = "I-PER"
+            while labels.get(group) == "PER" and spans and spans[-1][0] >= start:  # A name's parts are no entities.
+                spans.pop()
+            spans += [(start, at, labels[group])] if group in labels else []
+    text, places = join_tokens(words, any(len(word) > 1 for word in words))
+    return entity_record(text, [(places[i][0], places[j][1], label) for i, j, label in spans], line, reading)
 
 
 def read(lines: Iterable[Line], reading: Reading) -> list[Record]:
-    reading.format = "slash"
     sample, lines = peek(lines)
-    separator = _separator(sample) or "/"
-    parsed = [(number, list(_items(number, line, separator, reading))) for number, line in lines]
-    newspaper = any(items and _ARTICLE_NUMBER.fullmatch(items[0].word) for _, items in parsed)
-    for _, items in parsed:
-        if items and _ARTICLE_NUMBER.fullmatch(items[0].word):
-            del items[0]
-    parsed = [(number, items) for number, items in parsed if items]
-    seen = {tag for _, items in parsed for item in items for tag in (item.tag, *item.groups)}
-    labels, parts_of_speech = entity_labels(seen, len(parsed), reading)
-    sentences = [_sentence(number, items, labels, reading) for number, items in parsed]
-    for sentence, (_, items) in zip(sentences, parsed, strict=True) if parts_of_speech else ():
-        _join_names(sentence, items, newspaper)
-    return tagged_records(sentences, reading)
+    separator, newspaper = _separator(sample) or "/", any(_ARTICLE_NUMBER.match(line) for _, line in sample)
+    parsed = {number: items for number, line in lines if (items := list(_items(number, line, separator, reading)))}
+    tags = {tag for items in parsed.values() for _, own, groups in items for tag in (own, *groups)}
+    if found := treebank_tags(tags):
+        cause = f"its tags ({found}) are a treebank's parts of speech, which do not tell PER, LOC and ORG apart"
+        raise reading.error(f"{cause}; use a corpus that is labelled with entities")
+    lower = {tag.lower() for tag in tags}
+    tag_set, are_pos = _tag_set(lower), any(map(_COMMON.fullmatch, lower))
+    is_typed = any(role and label not in ("", UNTYPED) for role, label in map(parse_tag, tags))
+    if is_typed or ("b" in lower and not are_pos):
+        sentences = [Sentence(n, [word for word, *_ in own], [tag for _, tag, _ in own]) for n, own in parsed.items()]
+        return tagged_records(sentences, reading)
+    labels = {tag: label for tag in sorted(tags) if (label := _label(tag, tag_set, are_pos))}
+    if are_pos:
+        message = f"sentences tagged with parts of speech in {tag_set}'s style, of which these are entities"
+        reading.note("parts_of_speech", f"{message}: {', '.join(labels) or 'none'}", count=len(parsed))
+    return [_record(n, items, labels, newspaper if are_pos else None, reading) for n, items in parsed.items()]

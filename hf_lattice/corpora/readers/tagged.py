@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from hf_lattice.corpora.readers.tag_sets import treebank_tags
-from hf_lattice.corpora.spans import decode_tags, detect_scheme, parse_tag
+from hf_lattice.corpora.spans import UNKNOWN, decode_tags, detect_scheme, parse_tag
 from hf_lattice.io.reading import Reading, Record, shown
 
 # Weibo writes a character and then its position in a word. A character that was lost is a run of U+FFFD.
 _POSITIONED = re.compile(r"(\ufffd+|.)[0-9]{1,3}", re.DOTALL)
 _SEVERAL_TAGS = re.compile(r"[\0-\x1f]|\s(O|[BIMELSU]-.*)$")
+
+# The Chinese Treebank and Universal Dependencies have one tag for every kind of name.
+_TREEBANK = {"NN", "VV", "PU", "DEG", "DEC", "VC", "NOUN", "VERB", "PUNCT", "PROPN", "pu", "vv"}
 
 
 class Sentence(NamedTuple):
@@ -20,17 +22,25 @@ class Sentence(NamedTuple):
     tokens: list[str]
     tags: list[str]
     text: str | None = None  # the untokenised text, where the file gives it
-    token_lines: Sequence[int] | None = None
+    lines_per_token: int = 0
 
     def line_of(self, token: int) -> int:
-        return self.token_lines[token] if self.token_lines else self.line
+        return self.line + token * self.lines_per_token
 
 
-def entity_record(
-    text: str, entities: Iterable[tuple[int, int, str]], unknown: Sequence[tuple[int, int]], place: tuple[str, int]
-) -> Record:
-    record = {"text": text, "entities": [{"start": s, "end": e, "label": y} for s, e, y in entities], "place": place}
-    return {**record, "unknown": [{"start": start, "end": end} for start, end in unknown]} if unknown else record
+def entity_record(text: str, spans: Iterable[tuple[int, int, str]], line: int, reading: Reading) -> Record:
+    """Spans with the label `?` are the unknown ones."""
+    spans = sorted(dict.fromkeys(spans), key=lambda span: span[:2])
+    entities = [{"start": start, "end": end, "label": label} for start, end, label in spans if label != UNKNOWN]
+    unknown = [{"start": start, "end": end} for start, end, label in spans if label == UNKNOWN]
+    record = {"text": text, "entities": entities, "place": (reading.path, line)}
+    return record | {"unknown": unknown} if unknown else record
+
+
+def treebank_tags(labels: Set[str]) -> str:
+    """Those of some labels that show them to be a treebank's parts of speech, as a message lists them."""
+    found = sorted(labels & _TREEBANK)
+    return ", ".join(found[:4]) if len(found) > 1 or (found and {"NR", "NT"} & labels) else ""
 
 
 def _without_positions(counts: Counter[str], reading: Reading) -> dict[str, str]:
@@ -47,25 +57,25 @@ def _without_positions(counts: Counter[str], reading: Reading) -> dict[str, str]
     return characters
 
 
-def _aligned(tokens: Sequence[str], text: str) -> list[int] | None:
-    """Where each token starts in a text that differs from the tokens only by white space."""
-    starts, at = [], 0
+def _aligned(tokens: Sequence[str], text: str) -> list[tuple[int, int]] | None:
+    """Each token's place in a text that differs from the tokens only by white space."""
+    places, at = [], 0
     for token in tokens:
         if (start := text.find(token, at)) < 0 or text[at:start].strip():
             return None
-        starts.append(start)
-        at = start + len(token)
-    return None if text[at:].strip() else starts
+        places.append((start, at := start + len(token)))
+    return None if text[at:].strip() else places
 
 
-def join_tokens(tokens: Sequence[str], words: bool) -> tuple[str, list[int]]:
-    """The text and each token's start. Only Latin words are kept apart by a space."""
+def join_tokens(tokens: Sequence[str], words: bool) -> tuple[str, list[tuple[int, int]]]:
+    """The text and each token's place. Only Latin words are kept apart by a space."""
     pieces = list(tokens)
     for index in range(len(tokens) - 1 if words else 0):
         edge = tokens[index][-1:] + tokens[index + 1][:1]
         if edge.isalnum() and max(edge) < "\u0250" and not edge.isdigit():
             pieces[index] += " "
-    return "".join(pieces), [0, *accumulate(map(len, pieces))]
+    starts = accumulate(map(len, pieces), initial=0)
+    return "".join(pieces), [(start, start + len(token)) for start, token in zip(starts, tokens, strict=False)]
 
 
 def _respelled(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
@@ -104,16 +114,15 @@ def tagged_records(source: Iterable[Sentence], reading: Reading) -> list[Record]
     records = []
     for sentence in sentences:
         tokens = [characters.get(token, token) for token in sentence.tokens] if characters else sentence.tokens
-        text, starts = sentence.text, None if sentence.text is None else _aligned(tokens, sentence.text)
-        if text is None or starts is None:
-            if text is not None:
-                reading.note("text_differs", "sentences whose tokens were used, as their text differs", sentence.line)
-            text, starts = join_tokens(tokens, words)
-        found = decode_tags(sentence.tags, scheme)
-        for index in found.illegal:
+        text, places = join_tokens(tokens, words)
+        if sentence.text is not None and (aligned := _aligned(tokens, sentence.text)):
+            text, places = sentence.text, aligned
+        elif sentence.text:
+            reading.note("text_differs", "sentences whose tokens were used, as their text differs", sentence.line)
+        runs = decode_tags(sentence.tags, scheme)
+        for start in (start for start, _, label in runs if label is None):
             message = f"illegal runs of tags in {scheme.upper()}, read as no entity (--scheme iob1 keeps them)"
-            reading.note("illegal_tags", message, sentence.line_of(index))
-        places = [(starts[i], starts[j - 1] + len(tokens[j - 1]), label) for i, j, label in found.entities]
-        unknown = [(starts[i], starts[j - 1] + len(tokens[j - 1])) for i, j in found.unknown]
-        records.append(entity_record(text, places, unknown, (reading.path, sentence.line)))
+            reading.note("illegal_tags", message, sentence.line_of(start))
+        spans = [(places[start][0], places[end - 1][1], label) for start, end, label in runs if label]
+        records.append(entity_record(text, spans, sentence.line, reading))
     return records
