@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -215,7 +216,13 @@ class Lexicon:
         metadata = {"hf_lattice_lexicon": json.dumps({"format_version": LEXICON_FORMAT, **header})}
         # safetensors writes an array's memory as it lies, whatever its strides.
         present = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
-        Path(path).write_bytes(save(present, metadata))
+        # A checkpoint carries this module without hf_lattice.io, so its atomic writer is out of reach.
+        target = Path(path).resolve()
+        with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+            (partial := Path(folder, target.name)).write_bytes(save(present, metadata))
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Lexicon":
