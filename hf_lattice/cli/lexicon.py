@@ -14,9 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", choices=["build"])
     add("--output", required=True, type=Path, metavar="FILE")
-    files = flags.SEVERAL | {"metavar": "FILE"}
-    add("--words", **files, help="word lists, or `jieba` (the default without --vectors)")
-    add("--vectors", **files, help="word2vec files, text or binary; their words join too")
+    add("--words", **flags.SEVERAL, metavar="FILE", help="word lists, or `jieba` (the default without --vectors)")
+    add("--vectors", **flags.SEVERAL, metavar="FILE", help="word2vec files, text or binary; their words join too")
     add("--character-vectors", metavar="FILE", help="a word2vec file of characters, for the small encoders")
     add("--encoder", metavar="NAME", help="draw word and character vectors from this BERT-like model")
     add("--encoder-layers", type=int, metavar="N", help="run only its first N layers")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +26,7 @@ class _Draft:
 def read_faq(
     path: str | os.PathLike[str],
     *,
-    columns: str | Mapping[str, str | int] | None = None,
+    columns: str | None = None,
     separator: str | None = None,
     grouped: bool = True,
     **options: Any,
@@ -54,7 +54,7 @@ def is_faq(source: object, *, columns: Any = None, separator: str | None = None,
     if not (isinstance(source, str | os.PathLike) and os.path.isfile(source)):
         return False
     if separator is not None or columns is not None:
-        return separator is not None or isinstance(columns, Mapping) or "=" in "".join(map(str, columns))
+        return separator is not None or "=" in str(columns)
     try:
         return names_faq(open_faq(Reading(os.fspath(source), ReadOptions(**options))).header or ())
     except InputError:  # The reader of corpora will say what is wrong, if anything is.
@@ -64,11 +64,10 @@ def is_faq(source: object, *, columns: Any = None, separator: str | None = None,
 def _split_cells(rows: list[FaqRow], separator: str | None, reading: Reading) -> list[FaqRow]:
     """A semicolon may be part of a question, so it separates only in a file that has no other separator."""
     cells = [cell for row in rows for cell in row.similar or ()]
+    has_several = any(len(row.similar or ()) > 1 for row in rows)
     if separator is not None:
         pattern = re.compile(re.escape(separator.replace("\\n", "\n") or "\n"))
-    elif any("\n" in cell or _SEPARATORS.search(cell) for cell in cells) or any(
-        len(row.similar or ()) > 1 for row in rows
-    ):
+    elif has_several or any("\n" in cell or _SEPARATORS.search(cell) for cell in cells):
         pattern = _SEPARATORS
     else:
         pattern = _SEMICOLONS

@@ -1,7 +1,7 @@
 """A FAQ's file as rows with roles. Columns are known by their names, whichever product exported them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hf_lattice.corpora.faq_documents import as_objects
@@ -56,13 +56,10 @@ def strip(text: str) -> str:
     return _BLANK.sub("", text)
 
 
-def parse_columns(columns: str | Mapping[str, str | int] | None) -> Columns:
+def parse_columns(columns: str | None) -> Columns:
     """From `question=2,answer=答案`. A name alone is the question's, and `answer=` leaves that role out."""
-    if isinstance(columns, Mapping):
-        named = [(role, str(name)) for role, name in columns.items()]
-    else:
-        parts = (part.partition("=") for part in re.split("[,，]", columns)) if columns else ()
-        named = [(role.strip(), name.strip()) if sign else ("question", role.strip()) for role, sign, name in parts]
+    parts = (part.partition("=") for part in re.split("[,，]", columns)) if columns else ()
+    named = [(role.strip(), name.strip()) if sign else ("question", role.strip()) for role, sign, name in parts]
     named = [("question" if role == "text" else role, name) for role, name in named]
     single = [role for role, _ in named if role != "similar"]
     if len(set(single)) < len(single) or not set(single) <= set(_USER_ROLES):
@@ -76,7 +73,8 @@ def open_faq(reading: Reading, columns: Columns = ()) -> Table:
     # With no header, a tab shows a table, and so does a single comma after a question on every line.
     cut = [re.split("[,;]", line) for line in lines]
     asked = sum(bool(_ASKS.search(cells[0])) for cells in cut) if len(cut) > 1 and {*map(len, cut)} == {2} else 0
-    is_cut = 2 * max(asked, sum("\t" in line for line in lines)) > len(lines)
+    tabs = ["\t" in line for line in lines]
+    is_cut = 2 * max(asked, sum(tabs)) > len(lines) or (sum(tabs) > 1 and tabs[0] and _ASKS.search(lines[0].split()[0]))
     is_table = columns or (is_cut and reading.options.format != "lines")
     return read_table(source, _SCHEMA.requesting(name for _, name in columns), reading, may_be_lines=not is_table)
 
@@ -104,14 +102,15 @@ def _by_content(table: Table) -> dict[str, list[int]]:
     if len(used) < 2 and table.kind != "json":
         return {"question": used or [0]}
     if len(used) == 2 and table.header is None and len(filled(table.sample[0])) == 2:
-        questions, answers = (_cells(table, place) for place in used)
+        whole = [cells for cells in table.sample if len(filled(cells)) == 2]
+        questions, answers = ([strip(cells[place]) for cells in whole] for place in used)
         asked = [bool(_ASKS.search(question)) for question in questions]
         prose = [len(answer) > 9 or answer.endswith(("。", "！")) for answer in answers]
         # Not labels, which recur or are Latin names, and not the other question of a pair.
         replies = [a for a in set(answers) if not re.fullmatch(r"[\w./-]+", a, re.ASCII) and not _ASKS.search(a)]
         is_qa = 2 * sum(asked) > len(asked) and (2 * sum(prose) > len(prose) or 3 * len(replies) > 2 * len(answers))
         is_qa |= 2 * sum(prose) > len(prose) and not any(map(str.isascii, questions)) and 2 * len(replies) > len(prose)
-        if is_qa and (asked[0] or prose[0]) and len(questions) == len(answers):
+        if is_qa and (asked[0] or prose[0]):
             table.reading.note("no_header", "rows read as a question and its answer (see --columns)", count=len(asked))
             return {"question": used[:1], "answer": used[1:]}
     advice = "name them, as in --columns question=1,answer=2, or give --format lines"
@@ -152,18 +151,28 @@ def faq_rows(reading: Reading, columns: Columns, grouped: bool) -> list[FaqRow]:
         return []
     layout = _layout(table, columns, grouped)
     is_open = table.kind in ("text", "xlsx") and table.width - 1 in layout.get("similar", ())
-    rows = []
+    is_guessed, rows = table.header is None and "answer" in layout and not columns, list[FaqRow]()
     for line, cells in table.rows(blanks=True, ragged=is_open):
         own = {role: [cells[place] for place in places] for role, places in layout.items()}
+        own |= {"similar": own["similar"] + cells[table.width :]} if is_open else {}
         enabled, disabled = (binary(str(own.get(role, [""])[0])) for role in ("enabled", "disabled"))
         if enabled == 0 or disabled == 1:
             reading.note("disabled", "entries that are marked as disabled, left out", line)
-            continue
-        rows.append(
-            _row(line, own | {"similar": own["similar"] + cells[table.width :]} if is_open else own, table, layout)
-        )
+        elif (row := _row(line, own, table, layout)).question and is_guessed and not row.answer:
+            _continue_answer(rows, row, reading)
+        else:
+            rows.append(row)
     has_own_ids = "id" in layout and "id" not in dict(columns) and "intent" not in layout
     return _checked_ids(rows, table, layout["id"][0]) if grouped and has_own_ids else rows
+
+
+def _continue_answer(rows: list[FaqRow], row: FaqRow, reading: Reading) -> None:
+    """In RAGFlow's text files, a line with no delimiter goes on with the answer above."""
+    if str(row.question).endswith(("?", "？", "吗")):
+        raise reading.error("may be a question with no answer, or a part of the answer above; see --columns", row.line)
+    reading.note("continued", "lines with no delimiter, added to the answer above", row.line)
+    at = next(at for at in reversed(range(len(rows))) if rows[at].answer)
+    rows[at] = rows[at]._replace(answer=f"{rows[at].answer}\n{row.question}")
 
 
 def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator[str]:

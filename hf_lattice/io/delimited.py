@@ -81,14 +81,18 @@ def _rows(lines: Iterator[Line], delimiter: str, width: int, reading: Reading) -
     if reading.options.quoting == "none":
         yield from ((number, _split(text, delimiter)) for number, text in lines)
         return
+    # A line that is no row by itself shows that the quotation marks are a CSV writer's.
+    is_proven = any(text.count(delimiter) != width - 1 for _, text in ahead if text.strip())
     parsed, saved = tee(lines)
     reader, line, done = _csv_reader((text for _, text in parsed), delimiter), first, 0
     try:
         for cells in reader:
             spanned, done = [next(saved) for _ in range(reader.line_num - done)], reader.line_num
             if not given and len(spanned) > 1 and all(text.count(delimiter) == width - 1 > 0 for _, text in spanned):
-                message = 'cells that span lines which look like rows (if " is plain text, give --quoting none)'
-                reading.note("spanning_cells", message, spanned[0][0])
+                advice = 'give --quoting none if " is plain text, or else --quoting csv'
+                if not is_proven:
+                    raise reading.error(f"a quoted cell spans {len(spanned)} lines that look like rows; {advice}", line)
+                reading.note("spanning_cells", f"cells that span lines which look like rows ({advice})", line)
             yield spanned[0][0], cells
             line = spanned[-1][0] + 1
     except csv.Error as error:

@@ -14,7 +14,6 @@ _OPENING = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*["']|(?:\[\s*)+"|\[{9}|(?:\[\s*[\
 _VALUE_START = re.compile(r"[^\s\ufeff\x1a,]")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[{\[\]]")
 _WRAPPERS = {"data", "records", "rows", "items", "examples", "samples", "sentences", "documents", "pairs", "results"}
-_SPLITS = {"train", "dev", "valid", "validation", "test"}
 
 
 def looks_like_json(sample: Sequence[Line]) -> bool:
@@ -33,7 +32,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys)
 
 
-def _values(text: str, line: int, reading: Reading, advice: str = "") -> Iterator[tuple[int, Any]]:
+def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]:
     """The values in a text, with an outer array of records opened so that each has its own line number."""
     at, end, in_array = 0, 0, False
     while start := _VALUE_START.search(text, end):
@@ -46,6 +45,7 @@ def _values(text: str, line: int, reading: Reading, advice: str = "") -> Iterato
         except json.JSONDecodeError as error:
             place = line + text.count("\n", at, min(error.pos, len(text.rstrip())))
             within = f", in the value that starts on line {line}" if place > line else ""
+            advice = "; --format lines reads plain text" if line == 1 and not in_array else ""
             raise reading.error(f"not valid JSON: {error.msg} (column {error.colno}){within}{advice}", place) from error
         except ValueError as error:
             raise reading.error(f"not valid JSON: {error}", line) from error
@@ -56,7 +56,7 @@ def _values(text: str, line: int, reading: Reading, advice: str = "") -> Iterato
         raise reading.error("not valid JSON: the file ends inside an array", line)
 
 
-def _stream(lines: Iterable[Line], reading: Reading, advice: str) -> Iterator[tuple[int, Any]]:
+def _stream(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
     """Line by line while each holds whole values; from the first that does not, the rest as one text."""
     rest = dropwhile(lambda line: not line[1].strip(), lines)
     for count, (number, line) in enumerate(rest):
@@ -64,32 +64,15 @@ def _stream(lines: Iterable[Line], reading: Reading, advice: str) -> Iterator[tu
             values: Iterable[tuple[int, Any]] = list(_values(line, number, reading))
         except InputError:
             following = [] if count and line.strip() not in ("{", "[") else [text for _, text in rest]
-            values = _values("\n".join([line, *following]), number, reading, "" if count else advice)
+            values = _values("\n".join([line, *following]), number, reading)
         yield from values
 
 
-def _unwrapped(value: dict[str, Any], reading: Reading) -> list[Any]:
-    """The records of a file that is one object: under a key such as "data", by id, or as pandas' columns."""
-    lists = {fold(key): item for key, item in value.items() if isinstance(item, list) and item}
-    if splits := sorted(_SPLITS & set(lists)):
-        split = reading.split or (splits[0] if len(splits) == 1 else None)
-        if split not in splits:
-            raise reading.error(f"holds the splits {', '.join(splits)}; choose one with --split")
-        return lists[split]
-    wrapped = [item for key, item in lists.items() if key in _WRAPPERS and isinstance(item[0], dict | list)]
-    if len(wrapped) == 1:
-        return [value["columns"], *wrapped[0]] if isinstance(value.get("columns"), list) else wrapped[0]
-    inner = list(value.values())
-    if not inner or not all(isinstance(item, dict) for item in inner):
-        return [value]
-    if all(item.keys() == inner[0].keys() for item in inner) and all(map(str.isdecimal, inner[0])):
-        return [{key: column[index] for key, column in value.items()} for index in inner[0]]
-    return inner
-
-
-def json_values(lines: Iterable[Line], reading: Reading, advice: str = "") -> Iterator[tuple[int, Any]]:
-    """`advice` ends the message if the first value is not valid."""
-    head, values = peek(_stream(lines, reading, advice), 2)
-    if len(head) == 1 and isinstance(head[0][1], dict):
-        return ((head[0][0], record) for record in _unwrapped(head[0][1], reading))
+def json_values(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
+    """A file that is one object may hold its records under a key such as "data"."""
+    head, values = peek(_stream(lines, reading), 2)
+    fields = head[0][1] if len(head) == 1 and isinstance(head[0][1], dict) else {}
+    lists = [item for key, item in fields.items() if fold(key) in _WRAPPERS and isinstance(item, list) and item]
+    if len(lists) == 1 and isinstance(lists[0][0], dict | list):
+        return ((head[0][0], record) for record in lists[0])
     return values

@@ -61,17 +61,16 @@ def read_chunks(path: FilePath, *, max_bytes: int | None = MAX_BYTES) -> Iterato
         yield from _chunks(file, path, max_bytes)
 
 
-def detect_encoding(sample: bytes, path: FilePath) -> str:
-    """A few words, or text that opens with 16 KB of ASCII, may suit both GB18030 and Big5. That is not guessed."""
+def _encoding(sample: bytes, path: FilePath) -> str:
+    """chardet's answer, unless it gives two that are about as likely, as it does for a few words."""
     import chardet
 
     best, *others = chardet.detect_all(
         sample, True, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
-    for other in others:
-        is_close = best["confidence"] < 2 * other["confidence"] + 0.01
-        if is_close and {best["encoding"], other["encoding"]} == {"gb18030", "big5hkscs"}:
-            raise InputError("could be gb18030 (GBK) or big5; give --encoding, or for --words --word-encoding", path)
+    if others and best["confidence"] < 2 * others[0]["confidence"] + 0.01:
+        names = f"{best['encoding']} or {others[0]['encoding']}"
+        raise InputError(f"could be {names}; give --encoding, or for --words --word-encoding", path)
     return best["encoding"] or "utf-8"
 
 
@@ -80,7 +79,7 @@ def decode_lines(
 ) -> Iterator[tuple[int, str]]:
     """`(line number from 1, line with its end)`. LF, CRLF and CR end a line. `errors` is as for `open`."""
     file, number = io.BufferedReader(_Stream(chunks), _CHUNK), 0
-    if encoding is None and not (encoding := detect_encoding(file.peek(), path)).startswith("utf-8"):
+    if encoding is None and not (encoding := _encoding(file.peek(), path)).startswith("utf-8"):
         logger.info("%s: reading as %s; --encoding overrides this", path, encoding)
     try:
         text = io.TextIOWrapper(file, encoding, errors, newline="")

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from hf_lattice.io.reading import Line, Reading, ReadOptions, Record, fold
+from hf_lattice.io.reading import Line, Reading, ReadOptions, Record
 from hf_lattice.io.schema import IDS, Schema, named_columns
 from hf_lattice.io.sources import open_source
 from hf_lattice.io.tables import ABSENT, Table, read_table
@@ -13,8 +13,8 @@ from hf_lattice.io.tables import ABSENT, Table, read_table
 logger = logging.getLogger(__name__)
 
 ALL_COLUMNS = "all"
-_TEXTS = "content|body|sentence|question|query|message|comment|review|title|文本|内容|句子|正文|问题|消息|评论|标题"
-_SCHEMA = Schema({"text": ["text", _TEXTS], "id": [IDS]})
+_OTHERS = "question|query|message|comment|review|title|问题|消息|评论|标题"  # These show a header, but no main text.
+_SCHEMA = Schema({"text": ["text", "content|body|sentence|文本|内容|句子|正文"], "other": [_OTHERS], "id": [IDS]})
 
 
 def open_texts(path: str, columns: Sequence[str], keep: Sequence[str] = (), **options: Any) -> tuple[Table, list[int]]:
@@ -26,18 +26,11 @@ def open_texts(path: str, columns: Sequence[str], keep: Sequence[str] = (), **op
         return table, [table.column(name, "--column") for name in columns if table.width]
     roles = schema.columns(table.header)
     others = [place for place in range(table.width) if place not in roles.get("id", ())]
-    places = roles.get("text", others if table.kind != "json" else [])
-    if len(places) == 1 and table.header and fold(table.header[places[0]]) != "text":  # A title is not the body.
-        places += [place for place in others if place not in places and _holds_prose(table, place)]
+    places = roles.get("text", others if table.kind != "json" or "other" in roles else [])
     if len(places) != 1:
         advice = "name it with --column, or give --format lines to read whole lines"
         raise reading.error(f"cannot tell which column holds the texts: {table.describe()}; {advice}", table.line)
     return table, places
-
-
-def _holds_prose(table: Table, place: int) -> bool:
-    cells = (row[place] for row in table.sample if place < len(row))
-    return any(isinstance(cell, str) and sum(map(str.isalpha, cell[:100])) > 10 for cell in cells)
 
 
 def kept_columns(

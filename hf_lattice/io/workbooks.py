@@ -5,8 +5,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
 from typing import IO, Any
 
 from hf_lattice.io.errors import InputError
@@ -18,64 +17,53 @@ _EXCEL_ROWS, _EXCEL_CHARACTERS = 2**20, 32_767
 _ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _shown(cell: Any) -> str:
-    """A number keeps the zeros that its format puts in front, and a date has no time of day unless it holds one."""
+def _shown(cell: Any, saved: Any, reading: Reading) -> str:
+    """A number keeps the zeros that its format puts in front, and a date has no time of day unless it holds one.
+
+    `saved` is the same cell, with its result in place of a formula.
+    """
     from openpyxl.utils.escape import unescape
 
-    if isinstance(value := cell.value, str | None):
+    if cell.data_type == "f" and saved.value is None and saved.data_type == "n":
+        text = Cell(cell.value)
+        cause = f"the cell {cell.coordinate} is a formula with no saved result, {text:.30}"
+        text.fault = reading.error(f"{cause}; open and save the workbook, or store the cell as text", cell.row)
+        return text
+    if isinstance(value := saved.value, str | None):
         return unescape(value or "")
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        text = Cell(value.date())
-    else:
-        text = Cell(str(value).zfill(0 if cell.number_format.strip("0") else len(cell.number_format)))
+    is_day = isinstance(value, datetime.datetime) and value.time() == datetime.time()
+    digits = 0 if cell.number_format.strip("0") else len(cell.number_format)
+    text = Cell(value.date() if is_day else str(value).zfill(digits))
     text.value, text.number_format = value, cell.number_format
     return text
 
 
-def _result(formula: Any, saved: Any, reading: Reading) -> str:
-    if saved.value is not None or saved.data_type != "n":
-        return _shown(saved)
-    text = Cell(formula.value)
-    cause = f"the cell {formula.coordinate} is a formula with no saved result, {text:.30}"
-    text.fault = reading.error(f"{cause}; open and save the workbook, or store the cell as text", formula.row)
-    return text
-
-
-def _sheet_rows(sheet: Any, results: Callable[[str], list[Any]], reading: Reading) -> list[Row]:
-    sheet.reset_dimensions()  # Some writers state a size that is too small, which would cut the table.
-    rows: list[Row] = []
+def _sheet_rows(sheet: Any, results: Any, reading: Reading) -> list[Row]:
+    for own in (sheet, results):
+        own.reset_dimensions()  # Some writers state a size that is too small, which would cut the table.
+    rows, later = list[Row](), enumerate(results.iter_rows(), 1)
     for number, row in enumerate(sheet.iter_rows(), 1):
-        if number > _EXCEL_ROWS:
-            raise reading.error(f"the sheet is over Excel's limit of {_EXCEL_ROWS:,} rows", number)
         # A cell that is only formatted pads its row as far as the sheet's last column.
         width = max((cell.column for cell in row if cell.value is not None), default=0)
-        if width > MAX_COLUMNS:
-            raise reading.error(f"the row is over the limit of {MAX_COLUMNS:,} columns", number)
-        cells = [
-            _result(cell, results(sheet.title)[number - 1][place], reading) if cell.data_type == "f" else _shown(cell)
-            for place, cell in enumerate(row[:width])
-        ]
-        rows.append((number, cells))
+        if number > _EXCEL_ROWS or width > MAX_COLUMNS:
+            raise reading.error(f"is over the limit of {_EXCEL_ROWS:,} rows or {MAX_COLUMNS:,} columns", number)
+        has_formula = any(cell.data_type == "f" for cell in row)
+        saved = next(own for at, own in later if at == number) if has_formula else row
+        rows.append((number, [_shown(row[place], saved[place], reading) for place in range(width)]))
     return rows
 
 
 def _chosen_rows(content: bytes, reading: Reading) -> list[Row]:
     from openpyxl import load_workbook
 
-    @cache
-    def results(title: str) -> list[Any]:
-        sheet = load_workbook(io.BytesIO(content), read_only=True, data_only=True)[title]
-        sheet.reset_dimensions()
-        return list(sheet.iter_rows())
-
-    book = load_workbook(io.BytesIO(content), read_only=True)
-    sheets, wanted = {sheet.title: sheet for sheet in book.worksheets}, reading.options.sheet
-    if wanted is not None:
-        numbered = {str(number): sheet for number, sheet in enumerate(sheets.values(), 1)}
-        if (sheet := sheets.get(wanted, numbered.get(str(wanted)))) is None:
-            raise reading.error(f"has no sheet {wanted!r}; --sheet takes one of {', '.join(sheets)}")
-        return _sheet_rows(sheet, results, reading)
-    read = {name: _sheet_rows(s, results, reading) for name, s in sheets.items() if s.sheet_state == "visible"}
+    book, results = (load_workbook(io.BytesIO(content), read_only=True, data_only=own) for own in (False, True))
+    names = [sheet.title for sheet in book.worksheets]
+    if (wanted := reading.options.sheet) is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        if (name := wanted if wanted in names else numbered.get(str(wanted))) is None:
+            raise reading.error(f"has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}")
+        return _sheet_rows(book[name], results[name], reading)
+    read = {own: _sheet_rows(book[own], results[own], reading) for own in names if book[own].sheet_state == "visible"}
     tables = [name for name, rows in read.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
     tables = tables or [name for name, rows in read.items() if any(cells for _, cells in rows)]
     if len(tables) > 1:

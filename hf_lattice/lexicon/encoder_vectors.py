@@ -16,10 +16,10 @@ import numpy as np
 import torch
 from huggingface_hub.constants import HF_HOME
 from tqdm.auto import tqdm
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedModel
 
 from hf_lattice.io.output import atomic_path
-from hf_lattice.io.quiet_loading import quiet_loading
+from hf_lattice.io.pretrained_encoders import load_encoder
 from hf_lattice.models.text_folding import fold_characters
 
 logger = logging.getLogger(__name__)
@@ -64,10 +64,7 @@ class EncoderVectors:
     def __init__(self, name: str, layers: int | None = None, *, bf16: bool = True, use_cpu: bool = False) -> None:
         self.device = "cuda" if not use_cpu and torch.cuda.is_available() else "cpu"
         self.dtype = torch.bfloat16 if bf16 and self.device == "cpu" and cpu_has_bf16() else torch.float32
-        with quiet_loading():
-            self.tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(name)
-            options = {} if layers is None else {"num_hidden_layers": layers}
-            self.model: PreTrainedModel = AutoModel.from_pretrained(name, dtype=torch.float32, **options).eval()
+        self.model, self.tokenizer = load_encoder(name, **{} if layers is None else {"num_hidden_layers": layers})
         self.vocab: dict[str, int] = self.tokenizer.get_vocab()
 
     def characters(self, size: int) -> tuple[str, np.ndarray]:
@@ -108,21 +105,15 @@ class EncoderVectors:
     @torch.inference_mode()
     def _encode(self, model: PreTrainedModel, words: list[str], progress: tqdm) -> torch.Tensor:
         """Words of one length share a batch, so nothing is padded."""
-        config, tokenizer = self.model.config, self.tokenizer
+        config, tokenizer, unknown = self.model.config, self.tokenizer, self.tokenizer.unk_token_id
         depths = sorted({-(-config.num_hidden_layers * third // 3) for third in (1, 2, 3)})
         lengths = np.minimum([len(word) for word in words], config.max_position_embeddings - 4)
         pooled = torch.empty(len(words), len(depths) * config.hidden_size)
         for length in np.unique(lengths).tolist():
             rows = torch.from_numpy(np.flatnonzero(lengths == length))
             for batch in rows.split(max(1, _TOKENS_PER_BATCH // (length + 2))):
-                ids = [
-                    [
-                        tokenizer.cls_token_id,
-                        *(self.vocab.get(character, tokenizer.unk_token_id) for character in words[row][:length]),
-                        tokenizer.sep_token_id,
-                    ]
-                    for row in batch.tolist()
-                ]
+                known = ([self.vocab.get(own, unknown) for own in words[row][:length]] for row in batch.tolist())
+                ids = [[tokenizer.cls_token_id, *own, tokenizer.sep_token_id] for own in known]
                 states = model(torch.tensor(ids, device=self.device), output_hidden_states=True).hidden_states
                 pooled[batch] = torch.cat([states[depth][:, 1:-1].float().mean(1) for depth in depths], dim=1).cpu()
                 progress.update(len(batch))

@@ -22,21 +22,17 @@ Row = tuple[int | None, str, object]
 
 def load_patterns(*sources: object, encoding: str | None = None) -> Patterns:
     """What `Patterns` takes, and also files. A string is a path unless it names built-in sets."""
-    return Patterns(_read(source, encoding) if _is_file(source) else source for source in _flattened(sources))
+    return Patterns([_loaded(source, encoding) for source in sources if source is not None])
 
 
-def _flattened(source: object) -> list[object]:
+def _loaded(source: object, encoding: str | None) -> object:
     if isinstance(source, list | tuple):
-        return [part for own in source for part in _flattened(own)]
-    return [] if source is None else [source]
+        return load_patterns(*source, encoding=encoding)
+    is_file = isinstance(source, os.PathLike) or (isinstance(source, str) and set_names(source) is None)
+    return _read(str(source), encoding) if is_file else source
 
 
-def _is_file(source: object) -> bool:
-    return isinstance(source, os.PathLike) or (isinstance(source, str) and set_names(source) is None)
-
-
-def _read(source: object, encoding: str | None) -> list[Patterns]:
-    path = str(source)
+def _read(path: str, encoding: str | None) -> list[Patterns]:
     if not os.path.exists(path):
         raise InputError(f"is neither a file nor among the built-in patterns ({', '.join(PATTERN_SETS)}, all)", path)
     reader = {".json": _json_rows, ".csv": _table_rows, ".tsv": _table_rows}.get(Path(path).suffix.lower(), _line_rows)

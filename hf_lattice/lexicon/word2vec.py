@@ -3,18 +3,17 @@
 import logging
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from hf_lattice.io.binary_formats import binary_format, refuse_binary
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import Line
+from hf_lattice.io.sources import refuse_binary
 from hf_lattice.io.table_output import SURROGATE
-from hf_lattice.io.text_files import FilePath, bare_lines, decode_lines, detect_encoding, read_chunks, read_lines
+from hf_lattice.io.text_files import FilePath, bare_lines, decode_lines, read_chunks, read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ MAX_SIZE = 16_384
 MAX_TABLE_BYTES = 8 * 2**30
 MAX_WORD_BYTES = 4096  # In a binary file, where nothing else bounds the search for a word's end.
 MAX_GZIP_RATIO = 100  # Real vectors compress about threefold.
-_SMALL_FILE_BYTES = 64 * 2**20  # Up to here, no progress bar and no limit on the ratio.
+_SMALL_FILE_BYTES = 64 * 2**20  # Up to here, there is no limit on the ratio.
 
 _HEADER = r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*"
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
@@ -45,7 +44,7 @@ def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str]
     words, skipped = list[str](), 0
     data = bytearray()  # Grows in place, where joining arrays would hold the table twice.
     with np.errstate(over="ignore", invalid="ignore"):
-        for line, word, values in rows:
+        for line, word, values in tqdm(rows, "Reading vectors", count, unit=" words", delay=2, disable=None):
             if not word or SURROGATE.search(word):
                 cause, skipped = "cannot be decoded" if word else "is blank", skipped + 1
                 if skipped > 10 + len(words) // 10:
@@ -60,9 +59,9 @@ def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str]
             if len(words) > MAX_ROWS or len(data) > MAX_TABLE_BYTES:
                 cause = f"over the limit of {MAX_ROWS:,} rows or {MAX_TABLE_BYTES // 2:,} numbers"
                 raise InputError(f"{cause}; keep only the first rows", path, line)
-    if not words:
-        raise InputError("the file holds no readable vectors", path)
-    if count not in (None, len(words) + skipped):
+    if len(words) <= skipped:
+        raise InputError("holds no vectors, or too many words are unreadable; check --encoding", path)
+    if count not in (0, len(words) + skipped):
         logger.warning("%s: the header announces %d rows, but the file holds %d", path, count, len(words) + skipped)
     return words, np.frombuffer(data, np.float16).reshape(len(words), size)
 
@@ -70,8 +69,9 @@ def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str]
 def is_vector_file(path: FilePath, encoding: str | None = None) -> bool:
     """Whether a file starts like vectors rather than like a word list. `read_vectors` may still find faults in it."""
     start = next(read_chunks(path), b"")
-    if binary_format(start, path):
+    if start.startswith(b"PK\x03\x04"):  # A workbook.
         return False
+    refuse_binary(start, path)
     if _binary_header(start):
         return True
     rows = list(islice((line for _, line in read_lines(path, encoding, "replace") if line.strip()), 20))
@@ -84,19 +84,19 @@ def is_vector_file(path: FilePath, encoding: str | None = None) -> bool:
     return 2 * vectors > len(tails)
 
 
-def _open(path: FilePath, encoding: str | None) -> tuple[int | None, int, _Rows]:
-    """The number of rows if a header states it, the size of a vector, and the rows."""
-    chunks = _chunks_with_progress(path)
+def _open(path: FilePath, encoding: str | None) -> tuple[int, int, _Rows]:
+    """The number of rows that a header states, or 0; the size of a vector; and the rows."""
+    chunks = read_chunks(path, max_bytes=max(_SMALL_FILE_BYTES, MAX_GZIP_RATIO * os.path.getsize(path)))
     refuse_binary(start := next(chunks, b""), path)
     if binary := _binary_header(start):
         line, count, size = 1, int(binary[1]), int(binary[2])
-        rows = _binary_rows(chain([start[binary.end() :]], chunks), size, path, encoding)
+        rows = _binary_rows(chain([start[binary.end() :]], chunks), size, path, encoding or "utf-8")
     else:
         decoded = bare_lines(decode_lines(chain([start], chunks), path, encoding, "surrogateescape"))
         lines = ((line, text) for line, text in decoded if text.strip(" \t"))
         line, first = next(lines, (1, "0 1"))
         header = re.fullmatch(_HEADER, first)
-        count, size = map(int, header.groups()) if header else (None, len(_last_numbers(first)))
+        count, size = (int(header[1]), int(header[2])) if header else (0, len(_last_numbers(first)))
         if not header and size < 2 and not _SPARSE.search(first[-40:]):
             cause = f"expected a `count size` header, or a word and two or more numbers, but found {first[:40]!r}"
             raise InputError(cause, path, line)
@@ -104,17 +104,6 @@ def _open(path: FilePath, encoding: str | None) -> tuple[int | None, int, _Rows]
     if not 1 <= size <= MAX_SIZE:
         raise InputError(f"a vector must have 1 to {MAX_SIZE:,} numbers, not {size:,}", path, line)
     return count, size, rows
-
-
-def _chunks_with_progress(path: FilePath) -> Iterator[bytes]:
-    size = os.path.getsize(path)
-    with open(path, "rb") as file:
-        total = None if file.read(2) == b"\x1f\x8b" else size
-    options = {"disable": size < _SMALL_FILE_BYTES, "mininterval": 0.2 if sys.stderr.isatty() else 30}
-    with tqdm(desc="Reading vectors", total=total, unit="B", unit_scale=True, **options) as bar:
-        for chunk in read_chunks(path, max_bytes=max(_SMALL_FILE_BYTES, MAX_GZIP_RATIO * size)):
-            bar.update(len(chunk))
-            yield chunk
 
 
 def _binary_header(start: bytes) -> re.Match[bytes] | None:
@@ -134,27 +123,21 @@ def _binary_header(start: bytes) -> re.Match[bytes] | None:
     return None
 
 
-def _binary_rows(chunks: Iterable[bytes], size: int, path: FilePath, encoding: str | None) -> _Rows:
+def _binary_rows(chunks: Iterable[bytes], size: int, path: FilePath, encoding: str) -> _Rows:
     """Each row is a word, a space, little-endian float32s and perhaps a newline. Row n counts as line n + 1."""
     row_pattern = re.compile(rb"(?s)\n?+([^ ]{0,%d}+) (.{%d})" % (MAX_WORD_BYTES, 4 * size))
     rest, line = b"", 1
     for chunk in chunks:
-        rest += chunk
-        rows, end = [], 0
+        rest, end = rest + chunk, 0
         while row := row_pattern.match(rest, end):
-            rows.append(row.groups())
-            end = row.end()
-        rest = rest[end:]
-        if encoding is None and not (sample := b"\n".join(word for word, _ in rows)).isascii():
-            encoding = detect_encoding(sample.replace(b"\0", b""), path)
-        for word, floats in rows:
-            line += 1
-            if b"\n" in word or b"\0" in word:
+            line, end = line + 1, row.end()
+            if b"\n" in row[1] or b"\0" in row[1]:
                 raise InputError(f"the binary rows do not hold the header's {size} numbers", path, line)
             try:
-                yield line, word.decode(encoding or "ascii", "surrogateescape"), np.frombuffer(floats, "<f4")
+                yield line, row[1].decode(encoding, "surrogateescape"), np.frombuffer(row[2], "<f4")
             except (LookupError, UnicodeError) as error:
                 raise InputError(f"{error}; try --encoding utf-8 or gb18030", path, line) from error
+        rest = rest[end:]
         if len(rest) > MAX_WORD_BYTES + 4 * size + 2:
             raise InputError(f"the word is over the limit of {MAX_WORD_BYTES:,} bytes", path, line + 1)
     if rest.strip():

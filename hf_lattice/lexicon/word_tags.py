@@ -88,6 +88,5 @@ def usable_tags(counts: Counter[str], keep: str, kind: str | None, has_heading: 
 def listed(names: Iterable[str], width: int = 20) -> str:
     """The first few, for a message."""
     ordered = sorted(names)
-    return ", ".join(name[:width] for name in ordered[:8]) + (
-        f" and {len(ordered) - 8} more" if len(ordered) > 8 else ""
-    )
+    more = f" and {len(ordered) - 8} more" if len(ordered) > 8 else ""
+    return ", ".join(name[:width] for name in ordered[:8]) + more

@@ -188,6 +188,19 @@ def test_what_could_be_misread_is_refused(saved, name, content, message):
         read_faq(saved(name, content))
 
 
+def test_a_line_with_no_tab_continues_the_answer_above(saved, caplog):
+    content = "怎么还款\t分三步\n打开账单\n\n点击还款\n输入密码\n额度多少\t见额度页\n"
+    answers = [entry.answer for entry in read_faq(saved("qa.txt", content))]
+    assert answers == ["分三步\n打开账单\n点击还款\n输入密码", "见额度页"] and "answer above: 3" in caplog.text
+    with pytest.raises(InputError, match=":7: may be a question with no answer"):
+        read_faq(saved("qa.txt", content + "能分期吗\n"))
+
+
+def test_a_code_block_in_an_answer_keeps_its_fences(saved):
+    answer = "运行：\n```sh\nmake\n```\n即可"
+    assert read_faq(saved("faq.csv", f'问题,答案\n怎么编译,"{answer}"\n'))[0].answer == answer
+
+
 def test_a_serial_number_that_starts_again_joins_nothing(saved):
     entries = read_faq(saved("faq.csv", "分类,序号,问题\n借,1,甲\n还,1,乙\n还,2,丙\n"))
     assert entries == [(None, (text,), None) for text in "甲乙丙"]

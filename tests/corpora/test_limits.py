@@ -18,13 +18,13 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from hf_lattice.cli.main import main
+from hf_lattice.io import sources
+sources.MAX_BYTES //= 8  # Only so that the test is quick.
 sys.exit(main(sys.argv[1:]))
 """
 TOO_MUCH = {
     "line": (lambda: gzip.compress(b"a" * 2**20) * 100, ":1: the line is over the limit"),
     "gzip": (lambda: gzip.compress(b"\n" * 2**22) * 2000, "decompresses to over the limit"),
-    "endless nesting": (lambda: b"[" * 1_000_000, ":1: JSON is nested deeper"),
-    "closed nesting": (lambda: b'{"a":' * 5000 + b"1" + b"}" * 5000, ":1: JSON is nested deeper"),
     "columns": (lambda: "字\t".encode() * 5_000_000, ":1: the row is over the limit"),
 }
 
@@ -47,6 +47,12 @@ def test_a_lexicon_is_refused_under_a_cap(tmp_path, lengths, message):
     arguments = ["lexicon", "build", "--words", tmp_path / "words.txt", "--output", tmp_path / "built"]
     result = subprocess.run([sys.executable, "-c", CAPPED, *arguments], capture_output=True, text=True)
     assert result.returncode == 1 and message in result.stderr and "words.txt" in result.stderr
+
+
+@pytest.mark.parametrize("content", ["[" * 100_000, '{"a":' * 5000 + "1" + "}" * 5000], ids=["endless", "closed"])
+def test_deep_nesting(read, content):
+    with pytest.raises(InputError, match=":1: JSON is nested deeper"):
+        read(content)
 
 
 def test_a_workbook_is_measured_before_it_is_opened(read, monkeypatch):

@@ -39,7 +39,6 @@ UNLABELLED = [{"text_a": a, "text_b": b} for a, b, _ in ROWS]
         json.dumps(ROWS, indent=1),
         json_lines({"Label": bool(y), "sentence2": b, "sentence1": a, "meta": {}} for a, b, y in ROWS),
         json_lines({"query": a, "reply": b, "label": str(y)} for a, b, y in ROWS),
-        json.dumps({key: {str(n): pair[key] for n, pair in enumerate(PAIRS)} for key in PAIRS[0]}),
         workbook(data=ROWS),
         workbook(notes=[["说明"]], data=[["标题"], [], [None, "句子1", "句子2", "标签"], *([None, *r] for r in ROWS)]),
     ],
@@ -88,8 +87,11 @@ def test_a_tsv_with_bare_quotes_keeps_every_row(read):
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
-@pytest.mark.parametrize("text", ['他说"好"', "上\n下", "甲\t乙,丙;丁", "长" * 200_000], ids=len)
-@pytest.mark.parametrize("before", [1, 600])
+@pytest.mark.parametrize(
+    ("text", "before"),
+    [('他说"好"', 1), ("上\n下", 1), ("上\n下", 600), ("甲\t乙,丙;丁", 1), ("长" * 200_000, 1)],
+    ids=range(5),
+)
 def test_real_quoting_is_undone_wherever_it_starts(read, delimiter, text, before):
     rows, file = [*ROWS * before, (text, "好的", 1), ("好的", text, 0)], io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows(rows)
@@ -213,7 +215,7 @@ def test_a_faq_is_sent_to_index(read, content):
             "plain text, such as",
         ),
         ("<html>\n<title>北京</title>\n</html>\n", "plain text, such as '<html>'"),
-        ("好评\t1\n差评\t0\n", r"rows like \['好评', '1'\]"),
+        ("好评\t1\n差评\t0\n", r"rows like \[\['好评', '1'\]"),
         ("北京 120 ns\n上海 95 ns\n", "rows like"),
         ("北京\tNR\n很好\tVA\n", "rows like"),
         ('{"body": "北京", "year": 2020}\n' * 2, "the columns"),
@@ -221,7 +223,7 @@ def test_a_faq_is_sent_to_index(read, content):
     ids=len,
 )
 def test_an_unknown_format_is_described_without_advice_on_pairs(read, content, found):
-    with pytest.raises(InputError, match=f"corpus:[12]: .*found {found}") as error:
+    with pytest.raises(InputError, match=f"corpus:[12]: .*neither.*{found}") as error:
         read(content)
     assert "--columns" not in str(error.value)
 

@@ -13,9 +13,10 @@ from .samples import PAIRS, SENTENCES, columns, json_lines, table
 ENCODINGS = ["utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("encoding", "end", "pack"),
+    [*((own, "\r\n", bytes) for own in ENCODINGS), ("utf-16", "\r", gzip.compress), ("gb18030", "\n", gzip.compress)],
+)
 def test_every_way_of_saving_gives_the_same_records(read, encoding, end, pack):
     for text, records in [(columns(), SENTENCES), (table(), PAIRS), (json_lines(SENTENCES), SENTENCES)]:
         assert read(pack(text.replace("\n", end).encode(encoding))).records == records

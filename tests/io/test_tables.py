@@ -137,15 +137,18 @@ def test_faults_name_their_cause(tmp_path, content, options, message):
 
 @given(st.lists(st.text('苏州a1,;|"\t\n😀', max_size=8), min_size=1, max_size=6))
 def test_any_csv_that_python_writes_comes_back(tmp_path_factory, texts):
+    texts = [*texts, "甲,乙"]  # Which shows that the quotation marks are a writer's.
     content = as_csv([["id", "text"], *enumerate(texts)])
     expected = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
     assert read(tmp_path_factory.getbasetemp(), content, "text", encoding="utf-8") == expected
 
 
-def test_a_cell_that_swallows_rows_is_reported(tmp_path, caplog):
+def test_stray_quotes_swallow_no_rows(tmp_path, caplog):
     content = 'id,text\n1,"他说\n2,很好\n3,七寸"\n'
-    assert len(read(tmp_path, content)) == 1 and "span lines which look like rows" in caplog.text
-    assert len(read(tmp_path, content, quoting="none")) == 3
+    with pytest.raises(InputError, match=r":2: a quoted cell spans 3 lines .*--quoting none"):
+        read(tmp_path, content)
+    assert [len(read(tmp_path, content, quoting=quoting)) for quoting in ("none", "csv")] == [3, 1]
+    assert len(read(tmp_path, content + '4,"甲,乙"\n')) == 2 and "span lines which look like rows" in caplog.text
 
 
 def styled_workbook(text):

@@ -21,7 +21,7 @@ def texts(folder, content, name="in.txt", **options):
         ("北京\r\n上海\r\n".encode("utf-16"), ["北京", "上海"]),
         ("\ufeff北京\n\ufeff上海\n\x1a", ["北京", "上海"]),
         (gzip.compress("北京\n".encode(), mtime=0), ["北京"]),
-        ('{"id": 1, "text": "北\\n京"}\n\n{"Text": ""}\n', ["北\n京", ""]),
+        ('{"id": 1, "text": "北\\n京"}\n\n{"text": ""}\n', ["北\n京", ""]),
         ('[\n {"text": "北京"},\n {"text": "上海"}\n]', ["北京", "上海"]),
         ('["北京", "上海"]', ["北京", "上海"]),
     ],
@@ -54,7 +54,7 @@ def test_a_table_is_known_by_its_name_or_its_header(tmp_path):
     assert texts(tmp_path, "id,text\n1,北京") == texts(tmp_path, "日期,正文\n周一,北京", "in.CSV") == ["北京"]
     assert texts(tmp_path, '北京\n"上海,苏州"\n', "in.csv") == ["北京", "上海,苏州"]
     assert texts(tmp_path, "问题（急）怎么办\n好\n", "in.csv") == ["问题（急）怎么办", "好"]
-    for content in ("标题,正文\n甲,乙\n", "标题,详情\n通知,明天上午在三楼会议室开会\n", "你好,北京\n上海\n"):
+    for content in ("问题,答案\n甲,乙\n", "标题,详情\n通知,明天上午在三楼会议室开会\n", "你好,北京\n上海\n"):
         with pytest.raises(InputError, match=r"cannot tell which column.*--column.*--format lines"):
             texts(tmp_path, content, "in.csv")
     with pytest.raises(InputError, match="not a readable xlsx workbook"):

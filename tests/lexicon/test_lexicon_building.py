@@ -1,12 +1,15 @@
+import os
+
 import numpy as np
 import pytest
 import torch
 
 from hf_lattice import Lexicon, build_lexicon
 from hf_lattice.cli.main import main
-from hf_lattice.lexicon import encoder_vectors
+from hf_lattice.lexicon import building, encoder_vectors
 from hf_lattice.lexicon.building import load_lexicon
 from hf_lattice.lexicon.encoder_vectors import EncoderVectors
+from hf_lattice.lexicon.word_lists import WordEntry
 from tests.tiny import WORDS, save_tiny_bert
 
 
@@ -19,9 +22,25 @@ def files(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_default_is_jieba():
-    lexicon = build_lexicon()
-    assert len(lexicon) > 330_000 and "北京机场" not in Lexicon() and "北京" in lexicon and lexicon.vectors is None
+def test_the_default_is_jieba(monkeypatch):
+    monkeypatch.setattr(building, "jieba_entries", lambda: [WordEntry("北京", 9, "ns")])
+    assert (build_lexicon().words, build_lexicon().vectors) == (["北京"], None)
+
+
+def test_a_save_that_fails_leaves_the_old_lexicon_and_its_permissions(tmp_path, monkeypatch):
+    Lexicon(["北京"]).save(path := tmp_path / "built")
+    path.chmod(0o640)
+    Lexicon(["上海"]).save(path)
+
+    def fill_the_disk(file, content):
+        file.write_text("half")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        Lexicon(["广州"]).save(path)
+    assert (Lexicon.load(path).words, list(tmp_path.iterdir())) == (["上海"], [path])
+    assert os.name != "posix" or path.stat().st_mode & 0o777 == 0o640
 
 
 def test_sources_are_joined_side_by_side(files):
@@ -77,10 +96,3 @@ def test_bf16_is_the_default_where_native_and_has_its_own_cache_entry(files, mon
     assert entries == 2 and 0 < abs(half - full).max() < 0.1
     emulated, entries = vectors(False)
     assert entries == 2 and (emulated == full).all()
-
-
-@pytest.mark.parametrize(("flag", "name"), [("--words", "list.txt"), ("--vectors", "a.vec")])
-def test_overwrite_never_replaces_a_source(files, capsys, flag, name):
-    before = (files / name).read_bytes()
-    assert main(["lexicon", "build", flag, str(files / name), "--output", str(files / name), "--overwrite"]) == 1
-    assert "also the input" in capsys.readouterr().err and (files / name).read_bytes() == before

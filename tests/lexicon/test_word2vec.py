@@ -61,7 +61,6 @@ FORMS = {
     "gzip": gzip.compress(as_text().encode(), mtime=0),
     "binary": as_binary(),
     "binary without newlines": as_binary(end=b""),
-    "binary gb18030": as_binary(encoding="gb18030"),
     "binary gzip": gzip.compress(as_binary(), mtime=0),
 }
 
@@ -85,6 +84,12 @@ def test_a_text_file_that_fits_the_binary_layout(tmp_path):
 @pytest.mark.parametrize("content", ["東京 1 2".encode("euc_jp"), as_binary(["東京"], [[1, 2]], encoding="euc_jp")])
 def test_a_named_encoding(tmp_path, content):
     assert_holds(write(tmp_path, content), ["東京"], [[1, 2]], encoding="euc_jp")
+
+
+def test_a_binary_file_is_utf8_unless_the_encoding_is_named(tmp_path):
+    with pytest.raises(InputError, match="--encoding"):
+        read_vectors(write(tmp_path, as_binary(encoding="gb18030")))
+    assert_holds(write(tmp_path, as_binary(encoding="gb18030")), encoding="gb18030")
 
 
 def test_words_may_hold_spaces(tmp_path):
@@ -121,8 +126,8 @@ def test_a_wrong_count_is_reported(tmp_path, caplog, form, count):
 
 
 REFUSALS = [
-    ("", "no readable vectors"),
-    ("3 2\n", "no readable vectors"),
+    ("", "holds no vectors"),
+    ("3 2\n", "holds no vectors"),
     ("2 50\n北京 9:0.02 17:0.5\n上海 3:0.1\n", ":2: '9:0.02' belongs to a sparse vector"),
     ("北京 9:0.02 17:0.5\n", ":1: '9:0.02' belongs to a sparse vector"),
     ("北京 9:0.02\n", ":1: '9:0.02' belongs to a sparse vector"),
@@ -167,11 +172,9 @@ def test_a_gzip_bomb_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("form", [as_text, as_binary])
-def test_a_big_file_crosses_batches_and_shows_progress(tmp_path, monkeypatch, capsys, form):
-    monkeypatch.setattr(word2vec, "_SMALL_FILE_BYTES", 10_000)
+def test_a_big_file_crosses_chunks(tmp_path, form):
     words, values = [f"词{index}" for index in range(1500)], np.random.default_rng(0).normal(size=(1500, 60)).tolist()
     assert_holds(write(tmp_path, form(words, values)), words, values)
-    assert "Reading vectors" in capsys.readouterr().err
     values[1400][0] = 1e6
     with pytest.raises(InputError, match=":1401: " if form is as_text else ":1402: "):
         read_vectors(write(tmp_path, form(words, values)))

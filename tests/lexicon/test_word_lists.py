@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.lexicon.word_lists import WordEntry, jieba_entries, read_word_list
+from hf_lattice.lexicon.word_lists import read_word_list
 
 ENTRIES = [("南北高架", 1200, "LOC"), ("New York", 7, "LOC"), ("布洛芬", None, "DRUG"), ("散步", 3, None)]
 TABS = "南北高架\t1200\tLOC\nNew York\t7\tLOC\n布洛芬\tDRUG\n散步\t3\n"
@@ -133,19 +133,13 @@ def test_a_title_with_no_header_below_it_is_kept_and_reported(tmp_path, caplog):
     assert "kept as a word (我的词表)" in caplog.text
 
 
-def test_jieba_dictionary():
-    entries = jieba_entries()
-    assert len(entries) > 300_000
-    beijing = next(entry for entry in entries if entry.word == "北京")
-    assert isinstance(beijing, WordEntry) and beijing.tag == "ns" and beijing.frequency > 1000
-
-
-def test_neither_jieba_nor_torch_is_imported():
+def test_jiebas_dictionary_is_read_without_importing_jieba_or_torch():
     code = (
-        "import sys; from hf_lattice.lexicon import word_lists; word_lists.jieba_entries();"
-        "print({'jieba', 'torch'} & set(sys.modules))"
+        "import sys; from hf_lattice.lexicon.word_lists import jieba_entries; entries = jieba_entries();"
+        "print(len(entries) > 300_000, [e.tag for e in entries if e.word == '\\u5317\\u4eac' and e.frequency > 1000],"
+        "{'jieba', 'torch'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True ['ns'] set()"
 
 
 def test_thuocl(real_data, caplog):
