@@ -2,7 +2,8 @@
 
 A span of probability p has the doubt min(p, 1 - p), which its character bigrams share. A bigram's worth is the root of
 its doubt in all the texts, so that neither an oddity nor boilerplate takes over. It decays with each chosen or labelled
-text that has it. That makes the total submodular, so the greedy choice can be lazy.
+text that has it. A text's total is scaled by its share of new bigrams, so a near copy comes last. No choice raises
+another text's priority, so the greedy choice can be lazy.
 """
 
 import heapq
@@ -62,7 +63,8 @@ def _choose(records: Sequence[Record], count: int, doubts: Mapping[str, float], 
 
     def priority(index: int) -> tuple[float, int]:
         total = sum((doubts[bigram] ** 0.5 + _NOVELTY) * _DECAY ** seen[bigram] for bigram in bigrams[index])
-        return -total / (len(records[index]["text"]) + _OVERHEAD), index
+        new = sum(bigram not in seen for bigram in bigrams[index]) / len(bigrams[index])
+        return -total * new / (len(records[index]["text"]) + _OVERHEAD), index
 
     queue, chosen = sorted(map(priority, range(len(records)))), dict[str, Record]()
     while queue and len(chosen) < count:

@@ -33,6 +33,11 @@ def test_a_sure_model_still_gets_variety():
     assert "明天下雨" in picked(Unsure(), texts, 2)
 
 
+def test_a_doubtful_template_is_picked_once():
+    texts = [*(f"{number}床今日平稳" for number in range(10, 100)), "明天下雨"]
+    assert picked(Unsure("床今日"), texts, 3)[:2] == [texts[0], "明天下雨"]
+
+
 def test_blank_repeated_and_labelled_texts_are_never_picked(caplog):
     texts = ["", "  ", "我在北京", "我在 北京。", "你好", "你好！", "你好"]
     assert len(chosen := picked(Unsure("北京"), texts, 5, ["我在北京！"])) == 1 and "你好" in chosen[0]
