@@ -59,12 +59,11 @@ def _bigrams(text: str) -> list[str]:
 
 
 def _choose(records: Sequence[Record], count: int, doubts: Mapping[str, float], seen: Counter[str]) -> list[Record]:
-    bigrams = [list(dict.fromkeys(_bigrams(record["text"]))) for record in records]
-
     def priority(index: int) -> tuple[float, int]:
-        total = sum((doubts[bigram] ** 0.5 + _NOVELTY) * _DECAY ** seen[bigram] for bigram in bigrams[index])
-        new = sum(bigram not in seen for bigram in bigrams[index]) / len(bigrams[index])
-        return -total * new / (len(records[index]["text"]) + _OVERHEAD), index
+        bigrams = dict.fromkeys(_bigrams(text := records[index]["text"]))
+        total = sum((doubts[bigram] ** 0.5 + _NOVELTY) * _DECAY ** seen[bigram] for bigram in bigrams)
+        new = sum(bigram not in seen for bigram in bigrams) / len(bigrams)
+        return -total * new / (len(text) + _OVERHEAD), index
 
     queue, chosen = sorted(map(priority, range(len(records)))), dict[str, Record]()
     while queue and len(chosen) < count:
@@ -73,5 +72,5 @@ def _choose(records: Sequence[Record], count: int, doubts: Mapping[str, float], 
             heapq.heappush(queue, current)
         elif (key := text_key(records[index]["text"])) not in chosen:
             chosen[key] = records[index]
-            seen.update(bigrams[index])
+            seen.update(set(_bigrams(records[index]["text"])))
     return list(chosen.values())
