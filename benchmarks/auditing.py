@@ -24,7 +24,7 @@ def corrupt(sentences: Records, rng: random.Random) -> tuple[Corpus, dict[tuple[
     """The corpus, and the kind of each corruption by the line and the right span."""
     records = [{"text": own["text"], "entities": list(map(dict, flatten(own["entities"])[0]))} for own in sentences]
     entities = [(line, record, own) for line, record in enumerate(records, 1) for own in record["entities"]]
-    labels, corruptions = sorted({entity["label"] for *_, entity in entities}), {}
+    labels, corruptions = sorted({entity["label"] for *_, entity in entities}), dict[tuple[int, int, int], str]()
     for line, record, entity in rng.sample(entities, len(entities)):
         if len(corruptions) == round(0.05 * len(entities)):
             break

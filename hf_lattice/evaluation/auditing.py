@@ -102,12 +102,12 @@ def _mentions(records: Records, gold: Sequence[set[Span]]) -> dict[str, dict[Any
     for index, spans in enumerate(gold):
         for start, end, label in sorted(spans):
             uses[records[index]["text"][start:end]][index, start, end] = label
-    labels = {word: next(iter(own.values())) for word, own in uses.items()}
+    first = {word: next(iter(own.values())) for word, own in uses.items()}
     lengths = sorted({len(word) for word in uses} - {1}, reverse=True)
     for index, record in enumerate(records):
         text, taken = record["text"], set(gold[index])
         for start, end in ((at, at + length) for length in lengths for at in range(len(text) - length + 1)):
-            if (label := labels.get(text[start:end])) and not _touching(span := (start, end, label), taken):
+            if (name := first.get(text[start:end])) and not _touching(span := (start, end, name), taken):
                 taken.add(span)
                 if scorable(record, [describe(text, span)]):
                     uses[text[start:end]][index, start, end] = None

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import flatten
-from hf_lattice.evaluation.error_analysis import Span, spans_of
+from hf_lattice.evaluation.error_analysis import spans_of
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
@@ -22,7 +22,7 @@ from hf_lattice.tasks.metrics import scorable
 
 logger = logging.getLogger(__name__)
 
-Answer = set[Span] | set[tuple[str]] | set[tuple[float]]
+Answer = set[tuple[Any, ...]]
 """What is said of one record: its entities, or a pair's class or grade. Each item ends in its label."""
 Statistic = Callable[[np.ndarray], np.ndarray]
 """From the indices of some records to their scores."""
@@ -91,8 +91,9 @@ def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evalua
     task = get_task(model.config["model_type"])
     config = task.model_class().config_class.from_dict(dict(model.config))
     missing = task.missing_labels(config, records)  # First, since it refuses a corpus that cannot be scored.
-    gold: list[Any]
-    found: list[Any]
+    predictions: list[Any]
+    gold: list[Answer]
+    found: list[Answer]
     if isinstance(model, Tagger):
         config.nested = nested
         predictions = list(map(scorable, records, _progress(model.stream(task.texts(records)), len(records))))
