@@ -64,13 +64,8 @@ class Corpus:
         text, span = Value("string"), {"start": Value("int64"), "end": Value("int64")}
         first = self.records[0] if self.records else {}
         label = Value({int: "int64", float: "float64"}.get(type(first.get("label")), "string"))
-        types = {
-            "entities": List({**span, "label": text}),
-            "unknown": List(span),
-            "labelled_types": List(text),
-            "label": label,
-        }
-        columns = {name: types.get(name, text) for name in first}
+        types = {"entities": List({**span, "label": text}), "unknown": List(span), "labelled_types": List(text)}
+        columns = {name: label if name == "label" else types.get(name, text) for name in first}
         return Dataset.from_dict({name: [row[name] for row in self.records] for name in columns}, Features(columns))
 
 
@@ -101,9 +96,7 @@ def load_corpus(source: "FilePath | Dataset", *, split: str | None = None, **opt
     return corpus.to_dataset()
 
 
-def iter_pairs(
-    path: FilePath, *, split: str | None = None, keep: Sequence[str] = (), **options: Any
-) -> Iterator[Record]:
+def iter_pairs(path: str, *, split: str | None = None, keep: Sequence[str] = (), **options: Any) -> Iterator[Record]:
     """Streams `{**kept columns, "text_a", "text_b"}` for each row, blank ones too. By default the ids are kept."""
     reading = Reading(_name(path), ReadOptions(**{**options, "labelled": False}), split, keep)
     for record in read_records(path, reading):

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from hf_lattice.corpora.faq_documents import as_objects
 from hf_lattice.corpora.faq_entries import EntryId
@@ -41,15 +42,20 @@ _ASKS = re.compile(r"[?？吗嗎么麼呢哪几幾谁誰何怎咋啥]|多[少久
 _BLANK = re.compile(r"^[\s\ufeff\u200b\x1a]+|(?<![\s\ufeff\u200b\x1a])[\s\ufeff\u200b\x1a]+$")
 
 
-class FaqRow(NamedTuple):
-    """A field is None if the file has no such column, and empty if the cell is. `similar` holds whole cells."""
+@dataclass
+class FaqRow:
+    """A field is None if the file has no such column, and empty if the cell is. In a FAQ, `answer` is never None."""
 
     line: int
     question: str | None = None
-    similar: list[str] | None = None
+    similar: list[str] = field(default_factory=list)
     answer: str | None = None
     intent: str | None = None
     id: EntryId | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.question, *self.similar] if self.question else self.similar
 
 
 def strip(text: str) -> str:
@@ -136,11 +142,9 @@ def _layout(table: Table, columns: Columns, grouped: bool) -> dict[str, list[int
             layout["similar"].append(place)
     if grouped and "label" in layout and not (layout.keys() | given) & {"answer", "intent"}:
         heading, labels = (table.header or [])[layout["label"][0]], _cells(table, layout["label"][0])
+        advice = f"give --columns intent={heading} if they mean the same, or --columns intent= to keep them apart"
         if len(set(labels)) < len(labels):
-            advice = f"give --columns intent={heading} if they mean the same, or --columns intent= to keep them apart"
-            raise table.reading.error(
-                f"rows share a {heading}, which may be an intent or a topic; {advice}", table.line
-            )
+            raise table.reading.error(f"rows share a {heading}, which may be just a topic; {advice}", table.line)
     return layout
 
 
@@ -171,8 +175,8 @@ def _continue_answer(rows: list[FaqRow], row: FaqRow, reading: Reading) -> None:
     if str(row.question).endswith(("?", "？", "吗")):
         raise reading.error("may be a question with no answer, or a part of the answer above; see --columns", row.line)
     reading.note("continued", "lines with no delimiter, added to the answer above", row.line)
-    at = next(at for at in reversed(range(len(rows))) if rows[at].answer)
-    rows[at] = rows[at]._replace(answer=f"{rows[at].answer}\n{row.question}")
+    above = next(own for own in reversed(rows) if own.answer)
+    above.answer = f"{above.answer}\n{row.question}"
 
 
 def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator[str]:
@@ -186,23 +190,21 @@ def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator
 
 def _row(line: int, cells: dict[str, list[Any]], table: Table, layout: dict[str, list[int]]) -> FaqRow:
     headings = {role: table.header[places[0]] for role, places in layout.items()} if table.header else {}
-    fields: dict[str, Any] = {
-        role: strip(table.text(cells[role][0], role, line)) for role in cells.keys() & {"question", "intent", "id"}
-    }
-    if type(cells.get("id", [None])[0]) is int:
-        fields["id"] = cells["id"][0]
-    if "similar" in cells:
-        fields["similar"] = list(_texts(cells["similar"], "similar question", line, table))
-    if "answer" in cells:
-        answer = "\n".join(_texts(cells["answer"], "answer", line, table))
-        fields["answer"] = answer.replace("##", "\n") if "##" in headings.get("answer", "") else answer
+    row = FaqRow(line)
+    for role in cells.keys() & {"question", "intent", "id"}:
+        cell = cells[role][0]
+        setattr(row, role, cell if role == "id" and type(cell) is int else strip(table.text(cell, role, line)))
+    row.similar = list(_texts(cells.get("similar", ()), "similar question", line, table))
+    if cells.keys() & {"similar", "answer"}:
+        answer = "\n".join(_texts(cells.get("answer", ()), "answer", line, table))
+        row.answer = answer.replace("##", "\n") if "##" in headings.get("answer", "") else answer
     if _ONE_A_LINE.search(headings.get("question", "")):
-        questions = fields["question"].splitlines() or list(_texts(cells.get("title", ()), "title", line, table))
-        if not questions and fields.get("answer"):
+        questions = str(row.question).splitlines() or list(_texts(cells.get("title", ()), "title", line, table))
+        if not questions and row.answer:
             table.reading.note("unasked", "passages with no question or title, left out", line)
             return FaqRow(line)
-        fields["question"], fields["similar"] = strip("".join(questions[:1])), questions[1:] + fields.get("similar", [])
-    return FaqRow(line, **fields)
+        row.question, row.similar = strip("".join(questions[:1])), questions[1:] + row.similar
+    return row
 
 
 def _checked_ids(rows: list[FaqRow], table: Table, place: int) -> list[FaqRow]:
@@ -212,7 +214,7 @@ def _checked_ids(rows: list[FaqRow], table: Table, place: int) -> list[FaqRow]:
         if row.question and first.setdefault(str(row.id), row).question != row.question:
             if re.fullmatch("序[号號]", heading_name(heading)):
                 table.reading.note("serial", f"columns of {heading} that start again, not used as ids", row.line)
-                return [row._replace(id=None) for row in rows]
+                return [replace(row, id=None) for row in rows]
             if str(row.id).isdecimal() and row.id != last:
                 advice = f"give --columns id={heading} if they mean the same, or --columns id= to keep them apart"
                 cause = f"has the {heading} of line {first[str(row.id)].line}, and another question"

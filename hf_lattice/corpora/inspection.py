@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.spans import flatten
 from hf_lattice.io.reading import Record, fold
-
-if TYPE_CHECKING:
-    from hf_lattice.models.text_lexicon import Lexicon
+from hf_lattice.models.text_lexicon import Lexicon
 
 LOW_COVERAGE = 0.3
 _COVERAGE_TEXTS = 5000
+_PERCENTILES = (("min", 0), ("median", 50), ("p95", 95), ("max", 100))
 
 
 def _texts(record: Record) -> tuple[str, ...]:
@@ -43,7 +42,7 @@ def _duplicates(corpus: Corpus) -> tuple[int, int]:
     return len(corpus.records) - len(first), conflicts
 
 
-def _summary(corpus: Corpus, lexicon: "Lexicon | None") -> dict[str, Any]:
+def _summary(corpus: Corpus, lexicon: Lexicon | None) -> dict[str, Any]:
     texts = [text for record in corpus.records for text in _texts(record)]
     lengths, labels, (duplicates, conflicts) = sorted(map(len, texts)) or [0], _labels(corpus), _duplicates(corpus)
     sample = texts[:: -(-len(texts) // _COVERAGE_TEXTS) or 1]
@@ -52,12 +51,7 @@ def _summary(corpus: Corpus, lexicon: "Lexicon | None") -> dict[str, Any]:
         "format": corpus.format,
         "records": len(corpus.records),
         "characters": sum(lengths),
-        "lengths": {
-            "min": lengths[0],
-            "median": lengths[len(lengths) // 2],
-            "p95": lengths[len(lengths) * 95 // 100],
-            "max": lengths[-1],
-        },
+        "lengths": {name: lengths[min(len(lengths) * share // 100, len(lengths) - 1)] for name, share in _PERCENTILES},
         "labels": {str(label): count for label, count in labels.most_common()},
         "duplicates": duplicates,
         "conflicting_duplicates": conflicts,
@@ -105,7 +99,7 @@ def _unseen_labels(splits: dict[str, Corpus], train: str) -> Iterator[str]:
             yield f"{name}: labels that {train} lacks, which count as missed: {', '.join(unseen)}"
 
 
-def corpus_report(splits: dict[str, Corpus], lexicon: "Lexicon | None" = None) -> dict[str, Any]:
+def corpus_report(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> dict[str, Any]:
     """`{"splits": counts for each, "shared": records in two splits, "warnings": [...]}`, ready for JSON.
 
     The training split is the first with "train" in its name, or else the first. Lexicon coverage is measured on at
@@ -125,6 +119,6 @@ def corpus_report(splits: dict[str, Corpus], lexicon: "Lexicon | None" = None) -
     return {"splits": summaries, "shared": shared, "warnings": warnings}
 
 
-def corpus_warnings(splits: dict[str, Corpus], lexicon: "Lexicon | None" = None) -> list[str]:
+def corpus_warnings(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> list[str]:
     """The warnings that `inspect` prints and training logs, each starting with its split's name."""
     return corpus_report(splits, lexicon)["warnings"]

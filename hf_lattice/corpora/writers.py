@@ -117,9 +117,8 @@ def _entity_rows(records: Iterable[Record], writing: _Writing) -> Iterator[Recor
         for span in spans:
             start = span["start"] - (replaced and original.count("\r\n", 0, span["start"] + 1))
             end = span["end"] - (replaced and original.count("\r\n", 0, span["end"]))
-            yield row | dict(
-                zip(ENTITY_COLUMNS, (start, end, span["label"], text[start:end], span.get("score")), strict=True)
-            )
+            cells = start, end, span["label"], text[start:end], span.get("score")
+            yield row | dict(zip(ENTITY_COLUMNS, cells, strict=True))
 
 
 _LINES: dict[str, Callable[[Iterable[Record], _Writing], Iterable[str]]] = {

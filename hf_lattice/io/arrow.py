@@ -84,8 +84,6 @@ def open_splits(name: str, config: str | None) -> dict[str, Any]:
             return dict(saved) if isinstance(saved, dict) else {"train": saved}
         return {str(split): rows for split, rows in datasets.load_dataset(name, config).items()}
     except Exception as error:  # datasets, the Hub client and Arrow share no base class.
-        kind = (
-            "is not a readable data set folder" if Path(name).is_dir() else "is no file, and no readable Hub data set"
-        )
+        kind = "no readable data set folder" if Path(name).is_dir() else "no file, and no readable Hub data set"
         hint = "; choose with --dataset-config" if "config" in str(error).lower() else ""
-        raise InputError(f"{kind} ({error}){hint}", name) from error
+        raise InputError(f"is {kind} ({error}){hint}", name) from error

@@ -9,16 +9,11 @@ from transformers.utils import logging
 @contextmanager
 def quiet_loading() -> Iterator[None]:
     """Hides the progress bars of reading and writing weights, and the list of pretraining heads that go unused."""
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    level = logging.get_verbosity()
     logging.set_verbosity_error()
-    hook = (
-        logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
-        if bars
-        else None
-    )
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
     try:
         yield
     finally:
         logging.set_verbosity(level)
-        if bars:
-            logging.set_tqdm_hook(hook)
+        logging.set_tqdm_hook(hook)

@@ -10,12 +10,14 @@ from typing import Any, TextIO
 
 from hf_lattice.io.delimited import NO_DELIMITER
 from hf_lattice.io.output import json_line, open_output
-from hf_lattice.io.reading import Record, Row, peek
+from hf_lattice.io.reading import Record, peek
 from hf_lattice.io.tables import ABSENT, Table, inner_key, suffix
 from hf_lattice.io.texts import as_json, open_texts
 from hf_lattice.io.workbooks import write_workbook
 
 logger = logging.getLogger(__name__)
+
+Change = Callable[[Iterator[str], list[str] | None], Iterable[str]]
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx")
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -72,15 +74,9 @@ def record_rows(records: Iterable[Record], notes: Counter[str]) -> Iterator[list
 
 
 def rewrite_texts(
-    path: str,
-    change: Callable[[Iterator[str], list[str] | None], Iterable[str]],
-    output: str | None = None,
-    *,
-    columns: Sequence[str] = (),
-    overwrite: bool = False,
-    **options: Any,
-) -> int:
-    """Writes a file again with its texts changed and its other columns untouched, and returns the number of rows.
+    path: str, change: Change, output: str | None, columns: Sequence[str] = (), overwrite: bool = False, **options: Any
+) -> None:
+    """Writes a file again with its texts changed and its other columns untouched.
 
     The format is the input's, unless the output's name ends in .csv, .tsv, .xlsx or .jsonl. JSON and Parquet become
     JSON Lines. A title above the table and a workbook's other sheets are not copied.
@@ -93,45 +89,36 @@ def rewrite_texts(
     """
     with open_output(output, overwrite=overwrite, sources=[path]) as file:
         table, places = open_texts(path, columns, **options)
-        places, named, notes, count = list(dict.fromkeys(places)), output not in (None, "-"), Counter[str](), 0
         if table.header and len(table.header) > 1 and not columns:
             logger.warning("%s: only %s is changed; --column names other columns", path, table.header[places[0]])
-
-        def changed() -> Iterator[list[Any]]:
-            nonlocal count
-            read, kept = tee(table.rows(blanks=True))
-            headings = None if table.kind == "lines" else [table.header[at] if table.header else "" for at in places]
-            texts = iter(change((table.text(row[at], "text", line) for line, row in read for at in places), headings))
-            for count, (line, cells) in enumerate(kept, 1):  # noqa: B007
-                yield _with_texts((line, cells), {place: next(texts) for place in places}, table)
-
+        named, notes = output not in (None, "-"), Counter[str]()
+        rows = _changed(table, list(dict.fromkeys(places)), change)
+        objects = (_as_object(cells, table, columns) for cells in rows)
         own = {"text": "delimited", "xlsx": "xlsx" if named else "csv", "lines": "lines"}.get(table.kind, "jsonl")
         to = suffix(output)[1:] if suffix(output)[1:] in (*TABLE_FORMATS, "jsonl") else own
+        whole = record_rows(objects, notes) if own == "jsonl" else chain([table.header] if table.header else [], rows)
         if own == "delimited" and (suffix(output) == suffix(path) or to == own):
             file.write("\ufeff" if suffix(output) == ".csv" else "")
-            _write_as_read(chain([table.header] if table.header else [], changed()), file, table, notes)
-        elif to == "lines":
-            file.writelines(encodable(text, notes) + "\n" for (text,) in changed())
-        elif to == "jsonl":
-            file.writelines(json_line(_as_object(cells, table, columns)) for cells in changed())
-        elif own == "jsonl":
-            records = (_as_object(cells, table, columns) for cells in changed())
-            write_rows(record_rows(records, notes), file, to, notes, named=named)
+            _write_as_read(whole, file, table, notes)
+        elif to in TABLE_FORMATS:
+            write_rows(whole, file, to, notes, named=named)
         else:
-            write_rows(chain([table.header] if table.header else [], changed()), file, to, notes, named=named)
+            file.writelines(map(json_line, objects) if to == "jsonl" else (encodable(t, notes) + "\n" for (t,) in rows))
     table.reading.warn()
     for note, times in (+notes).items():
         logger.warning("%s: %s: %d", output or "standard output", note, times)
-    return count
 
 
-def _with_texts(row: Row, texts: dict[int, str], table: Table) -> list[Any]:
+def _changed(table: Table, places: list[int], change: Change) -> Iterator[list[Any]]:
     """A cell whose text stays the same keeps its type."""
-    line, cells = row
-    if all(cells[place] is ABSENT for place in texts):
-        raise table.reading.error(f"the object lacks the key of the texts; {table.describe()}", line)
-    changed = {place: text for place, text in texts.items() if text != table.text(cells[place], "text", line)}
-    return [changed.get(place, cell) for place, cell in enumerate(cells)]
+    read, kept = tee(table.rows(blanks=True))
+    headings = None if table.kind == "lines" else [table.header[at] if table.header else "" for at in places]
+    texts = iter(change((table.text(row[at], "text", line) for line, row in read for at in places), headings))
+    for line, cells in kept:
+        if all(cells[place] is ABSENT for place in places):
+            raise table.reading.error(f"the object lacks the key of the texts; {table.describe()}", line)
+        changed = {at: text for at in places if (text := next(texts)) != table.text(cells[at], "text", line)}
+        yield [changed.get(place, cell) for place, cell in enumerate(cells)]
 
 
 def _write_as_read(rows: Iterable[list[str]], file: TextIO, table: Table, notes: Counter[str]) -> None:

@@ -1,6 +1,5 @@
 """A lexicon from word lists, vector files, a pretrained encoder, or any mix of them."""
 
-import logging
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -14,8 +13,6 @@ from hf_lattice.lexicon.word2vec import is_vector_file, read_vectors
 from hf_lattice.lexicon.word_lists import WordEntry, jieba_entries, read_word_list
 from hf_lattice.models.text_folding import fold_characters, fold_words
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
-
-logger = logging.getLogger(__name__)
 
 JIEBA = "jieba"
 
@@ -53,7 +50,7 @@ def build_lexicon(
         word_columns: What each column of the word lists holds, such as "skip,word,pos", where detection fails.
         word_tags: Whether their tags are "pos", parts of speech, or entity "labels", which a lexicon leaves out.
     """
-    lists, tables = _several(words), _several(vectors)
+    lists, tables = ([own] if isinstance(own, str | os.PathLike) else list(own) for own in (words, vectors))
     if not lists and not tables:
         lists = [JIEBA]
     read = partial(read_word_list, encoding=encoding, columns=word_columns, tags=word_tags, keep="pos")
@@ -115,10 +112,6 @@ def load_lexicon(source: FilePath | None = None, encoding: str | None = None) ->
     if is_vector_file(path, encoding):
         return build_lexicon(vectors=path, encoding=encoding)
     return build_lexicon(path, encoding=encoding)
-
-
-def _several(sources: FilePath | Sequence[FilePath]) -> list[FilePath]:
-    return [sources] if isinstance(sources, str | os.PathLike) else list(sources)
 
 
 def _read_block(path: FilePath, encoding: str | None) -> tuple[list[str], np.ndarray]:
