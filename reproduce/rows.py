@@ -103,7 +103,8 @@ _TAUGHT_PAIRS = (
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
 _SCRATCH = ("--from", "none")
-_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf", "tune_threshold=false"))
+_TUNED_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf"))
+_CRF = (*_TUNED_CRF, "tune_threshold=false")
 
 
 def _without(letters: str, paper: float) -> Row:
@@ -211,6 +212,7 @@ TABLES = {
         _few_sentences("lexicon", "The base's lexicon and vectors", *_SCRATCH, "--lexicon", "{runs}/base.lexicon"),
         _few_sentences("crf", "The base, with a CRF", *_CRF),
         _few_sentences("adapted", "The same, adapted to the corpus's text", "--from", "{runs}/cluener-base", *_CRF),
+        _few_sentences("crf-bias", "The base, with a CRF and an entity bias chosen on dev", *_TUNED_CRF),
         _few_sentences("base", "The base, with spans: the default"),
     ],
 }

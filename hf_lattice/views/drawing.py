@@ -102,7 +102,7 @@ def draw(
         for row in rows_of(min(xs) // _CELL, max(xs) // _CELL + 1):
             row.paths.append((edge, path))
     for row in rows:
-        row.underlines = _underlines(row, entities)
+        row.underlines += _underlines(row, entities)
     return rows
 
 
@@ -148,24 +148,15 @@ def _path(one: Box, other: Box, lane: int) -> tuple[str, tuple[int, int]]:
     return f"M{x} {y}C{x} {y + 12} {to_x} -12 {to_x} 0", (x, to_x)
 
 
-def _underlines(row: Row, entities: Sequence[Mapping[str, Any]]) -> list[Underline]:
+def _underlines(row: Row, entities: Sequence[Mapping[str, Any]]) -> Iterator[Underline]:
+    """An entity inside another is underlined below it, and the labels are below all the lines."""
     inside = [entity for entity in entities if entity["start"] < row.end and entity["end"] > row.start]
-    labels = []
+    depths, taken = list(_lanes((entity["start"], entity["end"]) for entity in inside)), []
     for entity in inside:
         width = sum(8 if one.isascii() else 11 for one in entity["entity_group"])
         x = max(row.start * _CELL, min(entity["start"] * _CELL + _GAP // 2, row.end * _CELL - width))
-        labels.append((x, x + width))
-    depths = _lanes(
-        [(entity["start"] * _CELL, entity["end"] * _CELL - _CELL // 2) for entity in inside]
-    )  # They may nest.
-    return [
-        Underline(
-            entity,
-            entity["start"] * _CELL + _GAP // 2,
-            _CHARACTER_HEIGHT + 5 + depth * _UNDERLINE,
-            (entity["end"] - entity["start"]) * _CELL - _GAP,
-            x,
-            _CHARACTER_HEIGHT + 7 + max(depths) * _UNDERLINE + (lane + 1) * _LABEL_LINE,
-        )
-        for entity, (x, _), lane, depth in zip(inside, labels, _lanes(labels), depths, strict=True)
-    ]
+        taken.append((x, x + width))
+    for entity, (label_x, _), lane, depth in zip(inside, taken, _lanes(taken), depths, strict=True):
+        x, width = entity["start"] * _CELL + _GAP // 2, (entity["end"] - entity["start"]) * _CELL - _GAP
+        label_y = _CHARACTER_HEIGHT + 7 + max(depths) * _UNDERLINE + (lane + 1) * _LABEL_LINE
+        yield Underline(entity, x, _CHARACTER_HEIGHT + 5 + depth * _UNDERLINE, width, label_x, label_y)
