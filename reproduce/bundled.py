@@ -12,8 +12,9 @@ from hf_lattice.export.bundling import bundle
 from hf_lattice.runtime.locating import BASE, BUNDLED, STARTER
 from hf_lattice.tasks.metrics import score_entities
 from reproduce.base import build_base
-from reproduce.everyday.sentences import Record, held_out
-from reproduce.results import write_json
+from reproduce.everyday.sentences import Everyday, Record, held_out
+from reproduce.everyday.word_lists import open_lists, written_lists
+from reproduce.results import ROOT, write_json
 from reproduce.rows import MSRA, UNER, UNER_TRADITIONAL
 from reproduce.starter import build_starter
 from reproduce.starter_labelling import NAMES
@@ -27,6 +28,21 @@ def rebuild(data: Path, runs: Path) -> None:
     shutil.copyfile(base / "pretraining.json", BUNDLED / BASE / "pretraining.json")
     metrics = json.loads((starter / "metrics.json").read_bytes())
     write_json(BUNDLED / STARTER / "metrics.json", metrics | {"shipped": scores(data)})
+    (ROOT / "hf_lattice/train/rehearsal.txt").write_text(rehearsal_text(data), "utf-8")
+
+
+def rehearsal_text(data: Path) -> str:
+    """The text in which fine-tuning rehearses old types. It has no title of Wikipedia's, which are share-alike."""
+    written = written_lists()
+    lists = open_lists(data) | {
+        "western_names": written["western_given_names"],
+        "western_surnames": written["western_given_names"],
+        "organisations": written["state_bodies"],
+    }
+    everyday = Everyday(lists, seed=99)
+    lines = [" ".join(record["text"].split()) + "\n" for record in everyday.records(1)]
+    everyday.rng.shuffle(lines)
+    return "".join(lines)
 
 
 def scores(data: Path) -> dict[str, Any]:

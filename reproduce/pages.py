@@ -30,7 +30,7 @@ def texts(results: Results) -> dict[str, str]:
         score=score,
         starter=starter,
     )
-    base["license"], starter["run"]["corpus"] = {"license": "apache-2.0"}, "UNER and model-labelled sentences"
+    base["license"], starter["run"]["corpus"] = {"license": "apache-2.0"}, "public corpora and model-labelled text"
     template = Path(__file__).with_name
     cards = {
         "hf_lattice/pretrained/base/README.md": render_base_card(base, template("base.md.jinja")),

@@ -106,6 +106,7 @@ def _save_settings(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, f
     with quiet_loading():
         model.config.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
+    tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)  # Indented, it is far larger.
     for code in folder.glob("*.py"):
         code.unlink()
 

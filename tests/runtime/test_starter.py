@@ -11,7 +11,9 @@ from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import read_corpus
 from hf_lattice.runtime.locating import BUNDLED, locate
 from hf_lattice.tasks.metrics import score_entities
+from reproduce.everyday.sentences import parse
 from reproduce.rows import UNER
+from reproduce.starter_labelling import NAMES
 from tests.manual.conftest import DATA
 from tests.manual.test_pages import follow
 
@@ -64,6 +66,22 @@ def test_its_card_has_a_licence_and_a_snippet_that_runs():
 
 def test_it_has_its_recorded_score(real_data):
     records = read_corpus(real_data / UNER.files["test"]).records
-    scores = score_entities(records, Tagger()([record["text"] for record in records]))
+    scores = score_entities(records, Tagger(labels=NAMES)([record["text"] for record in records]))
     recorded = json.loads((BUNDLED / "starter" / "metrics.json").read_text("utf-8"))["shipped"]["uner"]["f1"]
     assert scores["f1"] == pytest.approx(recorded, abs=0.005)  # int8 kernels differ a little between processors.
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "货款已付给[青禾数控（嘉兴）设备有限公司|ORG]。",
+        "[南京远桥创业投资合伙企业(有限合伙)|ORG]是第二大股东",
+        "[销售总监|TITLE][方建军|PER][下周三|DATE][下午三点|TIME]到",
+        "[上个月底|DATE]花[3999元|MONEY]买的[小米14|PRODUCT]坏了",
+        "[福州市鼓楼区湖东路58号3栋702|ADDRESS][林秀梅|PER]13800001234",
+    ],
+)
+def test_it_reads_business_text(marked):
+    record = parse(marked)
+    found = [{key: entity[key] for key in ("start", "end", "label")} for entity in Tagger()(record["text"])]
+    assert found == record["entities"]
