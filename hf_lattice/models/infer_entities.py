@@ -107,7 +107,7 @@ class Tagged(NamedTuple):
 
     def candidates(self, floor: float) -> list[Record]:
         """Like `entities`, but every span that was scored at `floor` or more, whatever it overlaps."""
-        return self._records(span for span in self._scored() if span.score >= floor)
+        return self._records(span for span in self._scored(self.reading.forced) if span.score >= floor)
 
     def characters(self) -> list[tuple[str, float]]:
         """Each character's BIO label in the flat decoding, and that label's probability."""
@@ -119,22 +119,15 @@ class Tagged(NamedTuple):
             own = self.splicer.marginals()
         else:
             own = np.ones(len(self.reading.text))
-            for start, end, _, score in self._scored():
+            for start, end, _, score in self._scored(self.reading.forced):
                 own[start:end] -= score
             for start, end, _, score in flat:
                 own[start:end] = score
         scores[slice(None) if self.reading.offsets is None else self.reading.offsets] = own.clip(0, 1)
         return list(zip(labels, scores.tolist(), strict=True))
 
-    def uncertainty(self) -> float:
-        """The probability that the least sure of its decisions is wrong: a span's, or with a CRF a character's."""
-        if isinstance(self.splicer, Splicer):
-            return 1 - float(self.splicer.marginals().min(initial=1))
-        chosen = set(self._chosen(nested=True))
-        return min(1.0, max([0.0, *(1 - span.score if span in chosen else span.score for span in self._scored())]))
-
-    def _scored(self) -> Iterable[Span]:
-        settings, forced, spans = self.settings, self.reading.forced, self.splicer.finish()
+    def _scored(self, forced: np.ndarray | None) -> Iterable[Span]:
+        settings, spans = self.settings, self.splicer.finish()
         if settings.labels is not None:
             spans = [span for span in spans if settings.entity_types[span.type] in settings.labels]
         if forced is None:
@@ -142,10 +135,19 @@ class Tagged(NamedTuple):
         return permitted(spans, forced) if settings.decoder == "span" else (own for own in spans if forced[own[0]] <= 0)
 
     def _chosen(self, nested: bool) -> list[Span]:
-        if self.settings.decoder == "crf":
-            return list(self._scored())
-        floor = score_at(self.settings.entity_bias)
-        return choose([span for span in self._scored() if span.score >= floor], self.settings.outer_types, nested)
+        """With `nested`, the fixed spans are chosen first, so that the model's may hold them or lie inside them."""
+        (_, offsets, forced), settings = self.reading, self.settings
+        if settings.decoder == "crf":
+            return list(self._scored(forced))
+        floor, types, spans = score_at(settings.entity_bias), settings.entity_types, []
+        if nested and forced is not None:
+            forced = forced.copy()
+            for *edges, label in self.fixed:
+                start, end = edges if offsets is None else offsets.searchsorted(edges)
+                spans.append(Span(start, end, types.index(label) if label in types else -1, np.inf))
+                forced[start:end] = 0
+        spans += [span for span in self._scored(forced) if span.score >= floor]
+        return [span for span in choose(spans, settings.outer_types, nested) if span.score < np.inf]
 
     def _records(self, spans: Iterable[Span]) -> list[Record]:
         text, offsets, found = self.text, self.reading.offsets, [(*span, 1.0) for span in self.fixed]

@@ -114,10 +114,6 @@ class Tagger(Predictor):
         options["entity_bias"] = max(0, bias - self._settings.entity_bias)
         return self._decode(lambda tagged: tagged.candidates(floor), texts, **options)
 
-    def uncertainty(self, texts: Iterable[str], **options: Any) -> Iterator[tuple[list[Record], float]]:
-        """Yields each text's entities, and the probability that the least sure of the model's decisions is wrong."""
-        return self._decode(lambda tagged: (tagged.entities(), tagged.uncertainty()), texts, **options)
-
     def _decode(
         self,
         result: Callable[[Tagged], Result],

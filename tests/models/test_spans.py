@@ -137,6 +137,20 @@ def test_nested_flat_and_chosen_labels(fitted):
         tagger(TEXT, entity_bias=1e300)
 
 
+@pytest.mark.parametrize(
+    ("patterns", "nested", "expected"),
+    [
+        ({"CITY": "北京"}, True, [("北京机场", "FAC"), ("北京", "CITY")]),
+        ({"CITY": "北京"}, False, [("北京", "CITY")]),
+        ({"FAC": "北京机场"}, True, [("北京机场", "FAC"), ("北京", "LOC")]),
+        ({"PORT": "北京机场"}, True, [("北京机场", "PORT")]),
+        ({"X": "场了"}, True, [("北京", "LOC"), ("场了", "X")]),
+    ],
+)
+def test_entities_nest_with_a_fixed_span_and_never_cross_it(fitted, patterns, nested, expected):
+    assert words(Tagger(fitted[2])("\u200b" + TEXT, patterns=patterns, nested=nested))[1:] == expected
+
+
 def test_the_logits_are_the_flat_decoding_and_the_second_output_is_nested(fitted):
     model, tokenizer, _ = fitted
     output = model(**tokenizer([TEXT], return_tensors="pt"))
@@ -153,8 +167,6 @@ def test_a_lower_score_loses_no_candidate(fitted):
         for entities in [tagger(text), *(next(tagger.candidates([text], score)) for score in (0.9, 0.1, 0.001))]
     ]
     assert found[0] <= found[1] <= found[2] < found[3]
-    (_, seen), (_, unseen) = tagger.uncertainty(["张三在北京工作", text])
-    assert 0 <= seen < unseen <= 1
 
 
 def test_the_stock_collator_pads_nested_and_partial_rows():
