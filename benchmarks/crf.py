@@ -43,7 +43,7 @@ def many_types(device: str, rounds: int) -> None:
     """
     ids = torch.randint(4, 1000, (16, 52), device=device)
     lengths = torch.tensor([2, 0] * 25 + [0, 0], device=device)[None, :, None].expand(16, -1, -1)
-    fields = (ids, torch.ones_like(ids), torch.zeros_like(ids), ids[:, :, None], lengths)
+    fields = {"input_ids": ids, "attention_mask": ids > 0, "lattice_ids": ids[:, :, None], "lattice_lengths": lengths}
     sizes, taggers = {"vocab_size": 1000, "num_words": 1000, "num_word_vectors": 1000, "word_vector_size": 128}, []
     for types, spread in ((20, 0.0), (200, 0.0), (200, 3.0), (3, None), (300, None)):
         labels = dict(enumerate(bio_labels(map(str, range(types)))))
@@ -51,7 +51,7 @@ def many_types(device: str, rounds: int) -> None:
         taggers.append(CGNModel(config).eval().to(device))
         if spread is not None:
             taggers[-1].crf.transitions.normal_(std=spread)
-    few, best, worst, three, hundreds = race(rounds, *(partial(tagger.decode, *fields) for tagger in taggers))
+    few, best, worst, three, hundreds = race(rounds, *(partial(tagger.decode, **fields) for tagger in taggers))
     print(f"  With the CRF, 200 types take from {best / few:.1f} to {worst / few:.1f} times as long to tag as 20")
     print(f"  With spans, 300 types take {hundreds / three:.2f} times as long as 3")
 

@@ -56,8 +56,7 @@ def dense_epoch(model: CGNModel, crf: torchcrf.CRF, trainer: LatticeTrainer) -> 
     for indices in chunks(list(trainer._get_train_sampler()), trainer.args.train_batch_size):
         fields = collate(trainer.pipe.tokenizer, [trainer.train_dataset[index] for index in indices])
         batch: dict[str, Any] = {name: field.to(model.device) for name, field in fields.items() if name != "labels"}
-        is_char = model._character_mask(batch["input_ids"], batch["attention_mask"])
-        emissions = model.emit(model.encode(**batch, is_char=is_char), is_char)
+        emissions = model.emit(model.encode(**batch))
         (-crf(emissions, torch.zeros_like(batch["input_ids"]), batch["attention_mask"].bool(), "mean")).backward()
         optimizer.step()
         optimizer.zero_grad()

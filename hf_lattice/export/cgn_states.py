@@ -14,6 +14,7 @@ from hf_lattice.models.layers_bilstm import BiLSTM
 from hf_lattice.models.layers_common import Words
 from hf_lattice.models.layers_word_embeddings import WordEmbeddings
 from hf_lattice.models.modeling_cgn import CGNModel, Encoded
+from hf_lattice.models.modeling_lattice import character_mask
 
 
 class BiLstmStates(nn.Module):
@@ -27,15 +28,10 @@ class BiLstmStates(nn.Module):
         self.last_weight = nn.Buffer(last.weight.detach().unflatten(1, (last.heads, -1)).mT.contiguous())
         self.input_weights, self.state_weights, self.biases = map(nn.Buffer, _lstm_weights(model.encoder))
 
-    def forward(
-        self,
-        input_ids: torch.Tensor,
-        attention_mask: torch.Tensor,
-        lattice_ids: torch.Tensor,
-        lattice_lengths: torch.Tensor,
-        is_char: torch.Tensor,
-    ) -> Encoded:
-        model, config = self.model, self.model.config
+    def forward(self, *fields: torch.Tensor) -> Encoded:
+        """As `CGNModel.encode`."""
+        (input_ids, attention_mask, _, lattice_ids, lattice_lengths), model = fields, self.model
+        config, is_char = model.config, character_mask(model.config, input_ids, attention_mask)
         slots = positions(lattice_lengths.reshape(-1))
         starts = torch.div(slots, lattice_lengths.shape[2], rounding_mode="trunc")
         ids, lengths = (pick(field.reshape(-1), slots) for field in (lattice_ids, lattice_lengths))
@@ -51,7 +47,7 @@ class BiLstmStates(nn.Module):
         encoded = _Lstm.apply(embedded.transpose(0, 1), *weights, attention_mask.sum(1).int(), config.hidden_size // 2)
         chars = encoded.permute(2, 0, 1, 3).reshape(-1, config.hidden_size)
         band = read_band(attention_mask, is_char, lattice_lengths, config.graphs)
-        return Encoded(chars, self._attend(chars, vectors, band), vectors, words)
+        return Encoded(chars, self._attend(chars, vectors, band), vectors, words, is_char)
 
     def _embed_words(self, embedded: torch.Tensor, words: Words, steps: torch.Tensor) -> torch.Tensor:
         table = cast(WordEmbeddings, self.model.words)

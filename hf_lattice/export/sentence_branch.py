@@ -6,7 +6,6 @@ import torch
 from onnx import TensorProto, compose, helper, numpy_helper
 
 from hf_lattice.export.traced_parts import TracedPart
-from hf_lattice.models.modeling_gmn import GMNModel
 from hf_lattice.runtime.locating import GRAPH_PREFIX
 
 _OUTPUTS = ("logits", "embeddings")
@@ -15,18 +14,11 @@ _OUTPUTS = ("logits", "embeddings")
 class SentencePart(TracedPart):
     outputs = ["embeddings"]
 
-    def __init__(self, model: GMNModel) -> None:
-        super().__init__()
-        self.model = model
-
     def forward(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return (self.model.embed(*fields),)
 
     def text_lengths(self, tokens: int) -> list[int]:
         return [tokens - 2]
-
-    def finish(self, graph: onnx.ModelProto) -> None:
-        """`join_branches` declares the outputs."""
 
 
 def join_branches(pairs: onnx.ModelProto, sentences: onnx.ModelProto) -> onnx.ModelProto:

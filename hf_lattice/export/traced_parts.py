@@ -1,7 +1,7 @@
 """For each model type, the part that is traced and what its graph needs around that."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,8 +12,7 @@ from torch import nn
 from hf_lattice.export.cgn_states import BiLstmStates
 from hf_lattice.export.decoder import append_decoder
 from hf_lattice.models.modeling_cgn import CGNModel, Encoded
-from hf_lattice.models.modeling_gmn import GMNModel
-from hf_lattice.models.modeling_lattice import LatticePreTrainedModel, character_mask
+from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 
 _ROWS, _SLOTS = ["batch", "tokens"], ["batch", "tokens", "width"]
@@ -31,6 +30,10 @@ class TracedPart(nn.Module):
     }
     outputs: list[str]
 
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
     def reference(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """The outputs, from the model's own code."""
         return self(*fields)
@@ -44,27 +47,22 @@ class TracedPart(nn.Module):
         raise NotImplementedError
 
     def finish(self, graph: onnx.ModelProto) -> None:
-        """Gives the traced graph its final outputs."""
-        raise NotImplementedError
+        """Gives the traced graph its final outputs, unless its caller declares them."""
 
 
 class _Tagger(TracedPart):
     def __init__(self, model: CGNModel, segmented: bool) -> None:
-        super().__init__()
+        super().__init__(model)
         is_small = model.config.graphs and model.config.encoder_config is None and not segmented
-        self.model, self.states = model, BiLstmStates(model) if is_small else None
+        self.states = BiLstmStates(model) if is_small else model.encode
 
-    def forward(self, *fields: torch.Tensor, own_code: bool = False) -> tuple[torch.Tensor, ...]:
-        ids, mask, types, word_ids, lengths, last = fields
-        is_char = character_mask(self.model.config, ids, mask)
-        if self.states is None or own_code:
-            return self.head(self.model.encode(ids, mask, types, word_ids, lengths, is_char), is_char, last)
-        return self.head(self.states(ids, mask, word_ids, lengths, is_char), is_char, last)
+    def forward(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.head(self.states(*fields[:-1]), fields[-1])
 
     def reference(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return self(*fields, own_code=True)
+        return self.head(self.model.encode(*fields[:-1]), fields[-1])
 
-    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    def head(self, encoded: Encoded, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
         raise NotImplementedError
 
     def text_lengths(self, tokens: int) -> list[int]:
@@ -79,9 +77,9 @@ class _CrfTagger(_Tagger):
     inputs = {**TracedPart.inputs, "forced_tags": _ROWS}
     outputs = ["emissions", "allowed"]
 
-    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        emissions = self.model.emit(encoded, is_char) * is_char[:, :, None]
-        return emissions, self.model.allowed_tags(is_char, last_input)
+    def head(self, encoded: Encoded, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        emissions = self.model.emit(encoded) * encoded.is_char[:, :, None]
+        return emissions, self.model.allowed_tags(encoded.is_char, last_input)
 
     def finish(self, graph: onnx.ModelProto) -> None:
         append_decoder(graph, self.model.crf.legal_transitions().detach().numpy())
@@ -92,8 +90,8 @@ class _SpanTagger(_Tagger):
     inputs = {**TracedPart.inputs, "entity_bias": []}
     outputs = ["spans", "probabilities"]
 
-    def head(self, encoded: Encoded, is_char: torch.Tensor, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return self.model.score_spans(encoded, is_char, last_input)
+    def head(self, encoded: Encoded, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.model.score_spans(encoded, last_input)
 
     def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
         (rows, starts, ends), probabilities = outputs[0].T, outputs[1]
@@ -111,10 +109,6 @@ class _SpanTagger(_Tagger):
 class _Scorer(TracedPart):
     outputs = ["logits"]
 
-    def __init__(self, model: GMNModel) -> None:
-        super().__init__()
-        self.model = model
-
     def forward(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
         named = dict(zip(self.inputs, fields, strict=True))
         return (self.model(**named, output_attentions=False, return_dict=True).logits,)
@@ -131,4 +125,4 @@ class _Scorer(TracedPart):
 def traced_part(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer) -> TracedPart:
     if isinstance(model, CGNModel):
         return (_SpanTagger if model.config.decoder == "span" else _CrfTagger)(model, bool(tokenizer.segmenters)).eval()
-    return _Scorer(cast(GMNModel, model)).eval()
+    return _Scorer(model).eval()

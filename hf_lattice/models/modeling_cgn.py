@@ -1,6 +1,6 @@
 """The Collaborative Graph Network (Sui et al., EMNLP 2019): encoder, three graph attention networks, and a decoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -63,13 +63,14 @@ class Encoded(NamedTuple):
     graphs: torch.Tensor | None  # [tokens, graphs, size]
     word_vectors: torch.Tensor | None  # [words, hidden]
     words: Words
+    is_char: torch.Tensor  # [batch, tokens]
     attentions: tuple[torch.Tensor, ...] = ()
     hidden_states: tuple[torch.Tensor, ...] = ()
 
-    def states(self, shape: Sequence[int]) -> torch.Tensor:
+    def states(self) -> torch.Tensor:
         """`[batch, tokens, size]`: the encoder's state, then each graph's output."""
         joined = self.tokens if self.graphs is None else torch.cat([self.tokens, self.graphs.flatten(1)], dim=1)
-        return joined.view(*shape, -1)
+        return joined.view(*self.is_char.shape, -1)
 
 
 class CGNModel(LatticePreTrainedModel):
@@ -150,27 +151,23 @@ class CGNModel(LatticePreTrainedModel):
         all_states = config.output_hidden_states if output_hidden_states is None else output_hidden_states
         lattice = Layout(**layout) if layout else self._read_layout(is_char, lattice_ids, lattice_lengths)
         embedded = self._embed(input_ids, is_char) if inputs_embeds is None else inputs_embeds
-        encoded = self._encode(embedded, attention_mask, token_type_ids, lattice, all_states)
+        encoded = self._encode(embedded, attention_mask, token_type_ids, lattice, is_char, all_states)
         if config.decoder == "span":
-            fields = self._run_spans(encoded, is_char, forced_tags, labels, unknown_types, nested_spans)
+            fields = self._run_spans(encoded, forced_tags, labels, unknown_types, nested_spans)
         else:
-            fields = self._run_crf(encoded, is_char, forced_tags, labels, unknown_types)
+            fields = self._run_crf(encoded, forced_tags, labels, unknown_types)
         if encoded.attentions and (config.output_attentions if output_attentions is None else output_attentions):
             fields |= self._explain(lattice, encoded.attentions, is_char)
         states = (*encoded.hidden_states, fields["last_hidden_state"]) if all_states else None
         return CGNOutput(**fields, hidden_states=states)
 
     def _run_crf(
-        self,
-        encoded: Encoded,
-        is_char: torch.Tensor,
-        forced_tags: torch.Tensor | None,
-        labels: torch.Tensor | None,
-        unknown_types: torch.Tensor | None,
-    ) -> dict[str, torch.Tensor]:
+        self, encoded: Encoded, forced_tags: torch.Tensor | None, labels: torch.Tensor | None, *partial: Any
+    ) -> dict[str, Any]:
+        is_char = encoded.is_char
         emissions, states = (part.view(*is_char.shape, -1) for part in self.fusion(encoded.tokens, encoded.graphs))
         allowed, fields = self.allowed_tags(is_char), {"last_hidden_state": states * is_char[:, :, None]}
-        gold = allowed if labels is None else self.bio.gold_tags(labels, is_char, unknown_types)
+        gold = allowed if labels is None else self.bio.gold_tags(labels, is_char, *partial)
         if self.training or labels is not None:
             loss, marginals = self.crf.loss_and_marginals(emissions, allowed, gold)
             fields |= {} if labels is None else {"loss": loss.mean()}
@@ -180,19 +177,13 @@ class CGNModel(LatticePreTrainedModel):
         return fields | {"logits": self.bio.logits(decoded.tags, decoded.marginals)}
 
     def _run_spans(
-        self,
-        encoded: Encoded,
-        is_char: torch.Tensor,
-        forced_tags: torch.Tensor | None,
-        labels: torch.Tensor | None,
-        *partial: torch.Tensor | None,
-    ) -> dict[str, torch.Tensor]:
-        inputs = self._span_inputs(encoded, is_char)
+        self, encoded: Encoded, forced_tags: torch.Tensor | None, labels: torch.Tensor | None, *partial: Any
+    ) -> dict[str, Any]:
+        inputs, is_char = self._span_inputs(encoded), encoded.is_char
         fields = {"last_hidden_state": inputs.states}
         if self.training or labels is not None:
-            loss, scored = self.spans(
-                inputs, None if labels is None else self.bio.gold_spans(labels, is_char, *partial)
-            )
+            gold = None if labels is None else self.bio.gold_spans(labels, is_char, *partial)
+            loss, scored = self.spans(inputs, gold)
             fields |= {} if loss is None else {"loss": loss.mean()}
         if self.training:
             return fields | {"logits": self.bio.log_marginals(self.bio.span_marginals(scored, *is_char.shape))}
@@ -209,9 +200,10 @@ class CGNModel(LatticePreTrainedModel):
     def _choose_spans(self, scored: ScoredSpans, forced: np.ndarray) -> tuple[np.ndarray, list[tuple[float, ...]]]:
         """The flat decoding in the CRF's tags, and the nested one with each entity's row before it."""
         outer_types = TaggingSettings.from_config(vars(self.config)).outer_types
-        arrays = (part.detach().cpu().numpy() for part in by_row(scored, forced.shape[1]))
-        tags, entities = (forced - 1).clip(min=0), []
-        for row, found in enumerate(spans_by_row(*arrays, len(forced), score_at(self.config.entity_bias))):
+        spans, probabilities = (part.detach().cpu().numpy() for part in _by_row(scored, forced.shape[1]))
+        tags = (forced - 1).clip(min=0)
+        entities: list[tuple[float, ...]] = []
+        for row, found in enumerate(spans_by_row(spans, probabilities, len(forced), score_at(self.config.entity_bias))):
             chosen = choose(permitted(found, forced[row]), outer_types, nested=True)
             entities += [(row, *span) for span in chosen]
             for start, end, entity_type, _ in reversed(chosen):  # An outer one is written over those inside it.
@@ -219,30 +211,19 @@ class CGNModel(LatticePreTrainedModel):
         return tags, entities
 
     def decode(
-        self,
-        input_ids: torch.Tensor,
-        attention_mask: torch.Tensor,
-        token_type_ids: torch.Tensor,
-        lattice_ids: torch.Tensor,
-        lattice_lengths: torch.Tensor,
-        forced_tags: torch.Tensor | None = None,
-        entity_bias: torch.Tensor | float | None = None,
+        self, forced_tags: torch.Tensor | None = None, entity_bias: torch.Tensor | None = None, **fields: torch.Tensor
     ) -> tuple[torch.Tensor, ...]:
-        """What an ONNX export gives: the CRF's `Decoded`, or the span decoder's spans as `by_row` has them.
+        """What an ONNX export gives for the tokenizer's fields: the CRF's `Decoded`, or `score_spans`.
 
         `entity_bias` is a scalar that replaces the config's. Only the CRF reads `forced_tags`.
         """
-        is_char = self._character_mask(input_ids, attention_mask)
-        encoded = self.encode(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
-        bias = self.config.entity_bias if entity_bias is None else entity_bias
+        encoded, bias = self.encode(**fields), self.config.entity_bias if entity_bias is None else entity_bias
         if self.config.decoder == "span":
-            return self.score_spans(encoded, is_char, bias)
-        return self.crf.decode(_biased(self.emit(encoded, is_char), bias), self.allowed_tags(is_char, forced_tags))
+            return self.score_spans(encoded, bias)
+        return self.crf.decode(_biased(self.emit(encoded), bias), self.allowed_tags(encoded.is_char, forced_tags))
 
-    def score_spans(
-        self, encoded: Encoded, is_char: torch.Tensor, bias: torch.Tensor | float
-    ) -> tuple[torch.Tensor, ...]:
-        return by_row(self.spans.decode(self._span_inputs(encoded, is_char), bias), is_char.shape[1])
+    def score_spans(self, encoded: Encoded, bias: torch.Tensor | float) -> tuple[torch.Tensor, ...]:
+        return _by_row(self.spans.decode(self._span_inputs(encoded), bias), encoded.is_char.shape[1])
 
     def allowed_tags(self, is_char: torch.Tensor, forced_tags: torch.Tensor | None = None) -> torch.Tensor:
         """`[batch, tokens, tags]`: O alone outside the text, and within it what `forced_tags` leaves."""
@@ -251,41 +232,32 @@ class CGNModel(LatticePreTrainedModel):
         is_interior = (tags == 0) | (tags % 4 == 1 + INSIDE)
         return (forced == 0) | (forced == tags + 1) | ((forced == NOT_AN_EDGE) & is_interior)
 
-    def emit(self, encoded: Encoded, is_char: torch.Tensor) -> torch.Tensor:
+    def emit(self, encoded: Encoded) -> torch.Tensor:
         """The CRF's `[batch, tokens, tags]` emissions."""
-        return self.fusion(encoded.tokens, encoded.graphs)[0].view(*is_char.shape, -1)
+        return self.fusion(encoded.tokens, encoded.graphs)[0].view(*encoded.is_char.shape, -1)
 
-    def node_states(
+    def node_states(self, *fields: torch.Tensor, **named: torch.Tensor) -> torch.Tensor:
+        """The decoder's input, `[batch, tokens, size]`, from `encode`'s arguments. It is zero outside the text.
+
+        Pretraining fits these states, since they do not depend on the labels.
+        """
+        return self.encode(*fields, **named).states()
+
+    def _span_inputs(self, encoded: Encoded) -> SpanInputs:
+        states = functional.dropout(encoded.states(), self.config.hidden_dropout, self.training)
+        return SpanInputs(states, encoded.is_char, encoded.words, encoded.word_vectors)
+
+    def encode(
         self,
         input_ids: torch.Tensor,
         attention_mask: torch.Tensor,
         token_type_ids: torch.Tensor | None = None,
         lattice_ids: torch.Tensor | None = None,
         lattice_lengths: torch.Tensor | None = None,
-    ) -> torch.Tensor:
-        """The decoder's input, `[batch, tokens, size]`: the encoder's state, then each graph's output.
-
-        It is zero outside the text. Pretraining fits these states, since they do not depend on the labels.
-        """
-        is_char = self._character_mask(input_ids, attention_mask)
-        encoded = self.encode(input_ids, attention_mask, token_type_ids, lattice_ids, lattice_lengths, is_char)
-        return encoded.states(is_char.shape)
-
-    def _span_inputs(self, encoded: Encoded, is_char: torch.Tensor) -> SpanInputs:
-        states = functional.dropout(encoded.states(is_char.shape), self.config.hidden_dropout, self.training)
-        return SpanInputs(states, is_char, encoded.words, encoded.word_vectors)
-
-    def encode(
-        self,
-        input_ids: torch.Tensor,
-        attention_mask: torch.Tensor,
-        token_type_ids: torch.Tensor | None,
-        lattice_ids: torch.Tensor | None,
-        lattice_lengths: torch.Tensor | None,
-        is_char: torch.Tensor,
     ) -> Encoded:
+        is_char = self._character_mask(input_ids, attention_mask)
         lattice = self._read_layout(is_char, lattice_ids, lattice_lengths)
-        return self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice)
+        return self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice, is_char)
 
     def _embed(self, input_ids: torch.Tensor | None, is_char: torch.Tensor) -> torch.Tensor:
         if input_ids is not None and self.training and self.config.character_dropout:
@@ -299,6 +271,7 @@ class CGNModel(LatticePreTrainedModel):
         attention_mask: torch.Tensor,
         token_type_ids: torch.Tensor | None,
         lattice: Layout,
+        is_char: torch.Tensor,
         all_states: bool = False,
     ) -> Encoded:
         words = None if self.words is None else self._embed_words(self.words, embedded, lattice.words)
@@ -314,7 +287,8 @@ class CGNModel(LatticePreTrainedModel):
         graphs, attentions = (None, ()) if words is None else self._attend(lattice, chars, words)
         count = states.shape[0] * states.shape[1]
         graphs = None if graphs is None else group_sum(graphs, lattice.chars, count)
-        return Encoded(group_sum(chars, lattice.chars, count), graphs, words, lattice.words, attentions, hidden_states)
+        tokens = group_sum(chars, lattice.chars, count)
+        return Encoded(tokens, graphs, words, lattice.words, is_char, attentions, hidden_states)
 
     def _read_layout(self, is_char: torch.Tensor, ids: torch.Tensor | None, lengths: torch.Tensor | None) -> Layout:
         if ids is None or lengths is None:
@@ -350,7 +324,7 @@ class CGNForTokenClassification(CGNModel):
     _auto_class = "AutoModelForTokenClassification"
 
 
-def by_row(spans: ScoredSpans, tokens: int) -> tuple[torch.Tensor, torch.Tensor]:
+def _by_row(spans: ScoredSpans, tokens: int) -> tuple[torch.Tensor, torch.Tensor]:
     """`[spans, 3]`, each one's row and its start and end in tokens, and the `[spans, types]` probabilities."""
     rows = torch.div(spans.first, tokens, rounding_mode="trunc")
     return torch.stack([rows, spans.first.fmod(tokens), spans.last.fmod(tokens) + 1], 1), spans.probabilities

@@ -74,10 +74,10 @@ class CGNPipeline(LatticePipeline):
 
     def _decode(self, texts: Iterable[str], batch_size: int | None, options: Options) -> Iterator[Tagged]:
         encoder, patterns = self.tokenizer.text_encoder, options.get("patterns")
-        settings = TaggingSettings.from_config(vars(self.model.config)).with_options(
-            *map(options.get, ("entity_bias", "labels", "nested")), added_labels(encoder, patterns)
-        )
-        batching = {"max_tokens": self.max_tokens, "max_batch_size": batch_size}
+        chosen = {name: options[name] for name in ("entity_bias", "labels", "nested") if name in options}
+        settings = TaggingSettings.from_config(vars(self.model.config))
+        settings = settings.with_options(**chosen, added_labels=added_labels(encoder, patterns))
+        batching: Options = {"max_tokens": self.max_tokens, "max_batch_size": batch_size}
         return decode_texts(texts, encoder, settings, self.run_batch, patterns=patterns, **batching)
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:

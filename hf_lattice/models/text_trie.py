@@ -48,13 +48,8 @@ class Trie:
             nodes, remaining = index, remaining - 1
             if ends.any():
                 (on,) = (~ends).nonzero()
-                alive, places, remaining, nodes, prefixes = (
-                    alive[on],
-                    places[on],
-                    remaining[on],
-                    nodes[on],
-                    prefixes[on],
-                )
+                columns = alive, places, remaining, nodes, prefixes
+                alive, places, remaining, nodes, prefixes = (column[on] for column in columns)
             edges.append(level)
             words.append(word_at)
             count += len(level)

@@ -94,7 +94,7 @@ def test_emissions_and_gradients_equal_the_dense_form(texts, graphs, fusion, wor
     model, tokenizer = tiny_cgn(graphs=graphs, fusion=fusion, word_input=word_input, gat_output_heads=2)
     inputs = tokenizer(texts, padding=True, return_tensors="pt")
     is_char = inputs["input_ids"].gt(3) | inputs["input_ids"].eq(1)
-    fast = model.emit(model.encode(**inputs, is_char=is_char), is_char)[is_char]
+    fast = model.emit(model.encode(**inputs))[is_char]
     dense = torch.cat([dense_emissions(model, tokenizer, text) for text in texts])
     torch.testing.assert_close(fast, dense, atol=1e-4, rtol=1e-4)
     grads = [
@@ -102,9 +102,7 @@ def test_emissions_and_gradients_equal_the_dense_form(texts, graphs, fusion, wor
     ]
     torch.testing.assert_close(*grads, atol=1e-3, rtol=1e-3)
     with torch.inference_mode():
-        torch.testing.assert_close(
-            model.emit(model.encode(**inputs, is_char=is_char), is_char)[is_char], dense, atol=1e-4, rtol=1e-4
-        )
+        torch.testing.assert_close(model.emit(model.encode(**inputs))[is_char], dense, atol=1e-4, rtol=1e-4)
 
 
 def test_the_graphs_of_figure_1():
