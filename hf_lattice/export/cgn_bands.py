@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from hf_lattice.export.operators import pick, positions, reshape
+from hf_lattice.export.operators import arange, pick, positions, reshape
 from hf_lattice.models.cgn_attention import _NEGATIVE_SLOPE, GraphAttention
 
 _FAR = 1e8
@@ -35,11 +35,11 @@ def read_band(
     ends, is_word, count = starts + pick(slots.reshape(-1), filled), filled.fmod(width).clamp(max=1), filled.shape[0]
     sizes = slots.clamp(max=1).sum(2).reshape(-1)
     through = sizes.cumsum(0)
-    reach = (pick(through, ends.clamp(max=sizes.shape[0] - 1)) - torch.arange(count)).max()
+    reach = (pick(through, ends.clamp(max=sizes.shape[0] - 1)) - arange(count)).max()
 
     # The list ends with a block or more of nodes outside the text, which is also the block before the first.
-    blocks = torch.arange(torch.div(count, reach, rounding_mode="trunc") + 2)
-    listed = (blocks[:, None] * reach + torch.arange(reach)).clamp(max=count - 1)
+    blocks = arange(torch.div(count, reach, rounding_mode="trunc") + 2)
+    listed = (blocks[:, None] * reach + arange(reach)).clamp(max=count - 1)
     windows = (blocks[:, None] + torch.tensor([-1, 0, 1])).fmod(blocks.shape[0])
     order = torch.where(is_word.bool(), is_word.cumsum(0) + (sizes.shape[0] - 1), starts)[listed]
     far = pick(~is_char.reshape(-1), starts) * _FAR
@@ -56,7 +56,7 @@ def read_band(
         "transition": gaps.abs(),
         "lattice": torch.maximum((gaps + words).abs(), mixed),
     }
-    not_loop = torch.arange(reach, 2 * reach)[:, None] != torch.arange(3 * reach)
+    not_loop = arange(reach, 2 * reach)[:, None] != arange(3 * reach)
     penalties = torch.cat([distances[name] for name in graphs]) * (not_loop * -_FAR)
     return Band(order, through - sizes, windows, penalties)
 
@@ -67,13 +67,13 @@ def sum_messages(messages: torch.Tensor, starts: torch.Tensor, lengths: torch.Te
     `messages` is `[words + 1, 3 * size]`: to a word's first token, to those between, and to its last. The words are in
     order, so a block of tokens reads a window of them. One more word, which is far away, fills the last windows.
     """
-    places, lasts = torch.arange(0, tokens, _TOKENS_IN_A_BLOCK)[:, None], starts + lengths - 1
+    places, lasts = arange(0, tokens, _TOKENS_IN_A_BLOCK)[:, None], starts + lengths - 1
     starts, lasts = (functional.pad(field.float(), (0, 1), value=_FAR) for field in (starts, lasts))
     places = places.float()
     until, since = (starts >= places + _TOKENS_IN_A_BLOCK).float().argmax(1), (lasts >= places).float().argmax(1)
-    windows = (since[:, None] + torch.arange((until - since).max().clamp(min=1))).clamp(max=starts.shape[0] - 1)
+    windows = (since[:, None] + arange((until - since).max().clamp(min=1))).clamp(max=starts.shape[0] - 1)
     first, last = (field[reshape(windows, 0, 1, -1, 1)] for field in (starts, lasts))
-    own = reshape(places + torch.arange(float(_TOKENS_IN_A_BLOCK)), 0, -1, 1, 1)
+    own = reshape(places + arange(float(_TOKENS_IN_A_BLOCK)), 0, -1, 1, 1)
     shares = torch.cat([own == first, (own > first) & (own < last), own == last], dim=3)
     shares = reshape(shares.float(), 0, 0, -1)
     read = reshape(functional.embedding(windows, messages), 0, -1, int(messages.shape[1]) // 3)

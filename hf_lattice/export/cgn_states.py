@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from hf_lattice.export.cgn_bands import Band, BandAttention, read_band, sum_messages
-from hf_lattice.export.operators import pick, positions, reshape
+from hf_lattice.export.operators import arange, pick, positions, reshape
 from hf_lattice.models.layers_bilstm import BiLSTM
 from hf_lattice.models.layers_common import Words
 from hf_lattice.models.layers_word_embeddings import WordEmbeddings
@@ -35,7 +35,7 @@ class BiLstmStates(nn.Module):
         slots = positions(lattice_lengths.reshape(-1))
         starts = torch.div(slots, lattice_lengths.shape[2], rounding_mode="trunc")
         ids, lengths = (pick(field.reshape(-1), slots) for field in (lattice_ids, lattice_lengths))
-        steps = torch.arange(lattice_lengths.max().clamp(min=1))
+        steps = arange(lattice_lengths.max().clamp(min=1))
         words = Words(ids, starts, lengths, slots[:0], slots[:0])
 
         embedded = model.embeddings(input_ids)

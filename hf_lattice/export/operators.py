@@ -6,7 +6,7 @@ fifth of a sentence's time. So rows are sorted by index, and each group's sum is
 Those are in double precision, so that a sum does not feel the groups before it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,8 @@ from onnx import inliner, parser
 from torch.onnx.symbolic_helper import parse_args
 
 from hf_lattice.export.decoder import OPSET
+
+arange: Callable[..., torch.Tensor] = torch.arange  # Its stubs refuse the tensors that a trace needs as bounds.
 
 DOMAIN = "hf_lattice"
 _INDEX_ADD = f"""

@@ -65,8 +65,8 @@ def quantize(model: onnx.ModelProto, calibration: dict[str, np.ndarray]) -> onnx
         if node.op_type == "MatMul" and node.input[1] in weights and weights[node.input[1]]().ndim == 2:
             inputs, (name, constants, attributes) = node.input[:1], _matmul(weights[node.input[1]]())
         elif node.op_type == "LSTM":
-            inputs = [node.input[0], node.input[4]]
-            name, constants, attributes = _lstm(*(weights[own]() for own in node.input[1:4]), limits[node.input[0]])
+            inputs, (w, r, biases) = [node.input[0], node.input[4]], (weights[own]() for own in node.input[1:4])
+            name, constants, attributes = _lstm(w, r, biases, limits[node.input[0]])
         else:
             continue
         names = [f"{node.output[0]}.{index}" for index in range(len(constants))]

@@ -195,7 +195,7 @@ def decode_texts(
             yield from ((text, []) for text in group)
         while block := list(islice(group, _TEXTS_IN_A_BLOCK)):
             words = [[span for span in added.entities(text) if settings.wants(span[2])] for text in block]
-            free = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
+            free: list[Any] = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
             readings = _decode(free, encoder, added, replace(settings, labels=None), decode, batching)
             for text, own, tagged in zip(block, words, readings, strict=True):
                 yield text, mentions(text, own, tagged.entities(), encoder.lexicon)

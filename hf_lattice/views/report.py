@@ -96,12 +96,9 @@ def entity_report(
 
 def _flat_around(entity: Entity | None, entities: Sequence[Entity]) -> list[Entity]:
     """Marks cannot overlap, so those that nest with the one to be shown give way to it."""
-    if entity is not None:
-        entities = [
-            entity,
-            *(own for own in entities if own["end"] <= entity["start"] or entity["end"] <= own["start"]),
-        ]
-    return list(flatten(entities)[0])
+    shown = [] if entity is None else [entity]
+    apart = [own for own in entities if not entity or own["end"] <= entity["start"] or entity["end"] <= own["start"]]
+    return list(flatten(map(dict, shown + apart))[0])
 
 
 def _confusion(outcome: Outcome) -> tuple[str | None, str | None, bool]:
