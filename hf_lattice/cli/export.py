@@ -2,8 +2,6 @@
 
 import argparse
 
-from hf_lattice.runtime.packages import require_onnx, require_torch
-
 EXAMPLE = "hf-lattice export --model my-model --output my-model-onnx"
 
 
@@ -16,8 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    require_torch("export")
-    require_onnx("onnx", "onnxruntime")
     from hf_lattice.export.export import export_checkpoint
 
     export_checkpoint(args.model, args.output, int8=args.int8, overwrite=args.overwrite)

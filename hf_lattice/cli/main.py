@@ -83,13 +83,14 @@ def _check_outputs(args: argparse.Namespace) -> None:
 def _message(error: Exception) -> str | None:
     """None for a fault of the program's own, which keeps its traceback."""
     from hf_lattice.models.infer_batching import is_out_of_memory
-    from hf_lattice.runtime.packages import with_install_advice
 
     if isinstance(error, UnicodeEncodeError) and "surrogate" in error.reason:
         found = ascii(error.object[error.start])
         return f"a text holds {found}, a lone surrogate: half of an emoji, or a byte that is not UTF-8; remove it"
+    if isinstance(error, ModuleNotFoundError):  # As most are in the lean install.
+        return f"{error}. This needs the full install: in the project's folder, pip install ."
     if isinstance(error, ValueError | OSError | ImportError) or str(error).startswith("out of memory on"):
-        return with_install_advice(error)
+        return str(error)
     if is_out_of_memory(error):
         return "out of memory; free some, or lower the batch size, with --batch-size or --per-device-train-batch-size"
     return None
@@ -98,14 +99,13 @@ def _message(error: Exception) -> str | None:
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     args = _parse(parser := make_parser(argv), argv)
-    args.is_main = os.environ.get("RANK", "0") == "0"
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would otherwise double the line ends of CSV.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logger, handler = logging.getLogger("hf_lattice"), logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO if args.is_main else logging.ERROR)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
         refuse_repeats(parser, argv)
         _check_outputs(args)

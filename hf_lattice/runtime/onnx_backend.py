@@ -9,7 +9,6 @@ from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_encoder import TextEncoder
 from hf_lattice.runtime.backend import Backend, default_threads, requested_threads
 from hf_lattice.runtime.locating import GRAPH_FILE, ModelFiles
-from hf_lattice.runtime.packages import require_onnx
 
 # A small model's batch should stay in the processor's cache. A pretrained encoder is busy with fewer tokens still.
 _TOKENS, _ENCODER_TOKENS = 2048, 768
@@ -52,7 +51,6 @@ class OnnxGraph:
 
 
 def open_graph(files: ModelFiles, device: object, threads: int) -> OnnxGraph:
-    require_onnx("onnxruntime")
     if not is_cpu(device):
         raise ValueError(f"an ONNX export runs on the CPU; for {device}, use the checkpoint that it was made from")
     file, weights = files.find(GRAPH_FILE), files.graph_weights()

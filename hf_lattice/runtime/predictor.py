@@ -5,6 +5,7 @@ import os
 import threading
 from dataclasses import replace
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from hf_lattice.io.errors import InputError
@@ -12,7 +13,6 @@ from hf_lattice.models.text_encoder import TextEncoder, Words
 from hf_lattice.runtime import onnx_backend
 from hf_lattice.runtime.backend import Backend, default_threads
 from hf_lattice.runtime.locating import ModelFiles, ModelName, locate
-from hf_lattice.runtime.packages import require_torch
 
 _REOPENING = threading.Lock()
 
@@ -21,7 +21,9 @@ def open_backend(files: ModelFiles, device: str | int | None, threads: int | Non
     """ONNX Runtime for an export, and for the starter unless another device than the CPU is named. Else PyTorch."""
     if files.is_export or (files.is_compact and onnx_backend.is_cpu(device)):
         return onnx_backend.open_backend(files, device, threads)
-    require_torch(f"{files.name} is a PyTorch checkpoint, not an ONNX export, and running it")
+    if not (find_spec("torch") and find_spec("transformers")):
+        cause = f"{files.name} is a PyTorch checkpoint, not an ONNX export, and running it needs torch"
+        raise ImportError(f"{cause}: in the project's folder, pip install .")
     from hf_lattice.runtime import torch_backend
 
     return torch_backend.open_backend(files, device, threads)

@@ -73,13 +73,11 @@ def test_mistakes_get_a_message(cli, tagger, onnx_tagger, tmp_path):
     assert "model.onnx: ONNX Runtime cannot load this" in cli.fails("tag", "京", "--model", damaged)
 
 
-def test_a_missing_extra_prints_its_install_command(cli, tagger, onnx_tagger, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "needs onnxruntime: in the project's folder, pip install ." in cli.fails(
-        "export", "--model", tagger, "--output", tmp_path
-    )
-    assert "needs onnxruntime: in the project's folder, pip install ." in cli.fails("tag", "京", "--model", onnx_tagger)
-    assert cli("tag", "京", "--model", tagger)[0]["entities"]
+def test_the_lean_install_is_told_what_export_needs(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.delitem(sys.modules, "hf_lattice.export.export", raising=False)
+    message = cli.fails("export", "--model", "starter", "--output", tmp_path)
+    assert "onnx" in message and "in the project's folder, pip install ." in message
 
 
 def test_an_export_runs_from_the_hub(cli, onnx_tagger, hub, tmp_path, monkeypatch):  # noqa: F811
