@@ -7,18 +7,19 @@ A character takes the state of the token that covers it. White space, which no t
 import hashlib
 import logging
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, PreTrainedModel
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.quiet_loading import quiet_loading
+from hf_lattice.io.pretrained_encoders import load_encoder
+from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 logger = logging.getLogger(__name__)
 
@@ -43,14 +44,11 @@ class Teacher:
     """
 
     def __init__(self, name: str, device: torch.device, layers: Sequence[int] | None = None) -> None:
-        self.device = device
-        with quiet_loading():
-            self.tokenizer = AutoTokenizer.from_pretrained(name)
-            depth = AutoConfig.from_pretrained(name).num_hidden_layers
-            lower, upper = sorted(layers or (-(-depth // 3), -(-depth // 2)))
-            if lower < 0 or not 0 < upper <= depth:
-                raise InputError(f"has layers 1 to {depth}, so not {lower} and {upper}", name)
-            encoder = AutoModel.from_pretrained(name, dtype=torch.float32, num_hidden_layers=upper)
+        self.device, depth = device, AutoConfig.from_pretrained(name).num_hidden_layers
+        lower, upper = sorted(layers or (-(-depth // 3), -(-depth // 2)))
+        if lower < 0 or not 0 < upper <= depth:
+            raise InputError(f"has layers 1 to {depth}, so not {lower} and {upper}", name)
+        encoder, self.tokenizer = load_encoder(name, num_hidden_layers=upper)
         if not self.tokenizer.is_fast:
             raise InputError("the teacher needs a fast tokenizer, which gives each token's offsets", name)
         encoder.pooler, self.layers = None, (lower, upper)
@@ -108,26 +106,19 @@ class Teacher:
 
 
 def _quantized(model: nn.Module) -> Callable[[np.ndarray], torch.Tensor]:
-    import onnxruntime
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     logger.info("Quantizing the teacher to int8")
-    dynamic = torch.export.Dim.DYNAMIC
-    example = (torch.ones(2, 8, dtype=torch.int64),)
-    program = torch.onnx.export(
-        model, example, input_names=["input_ids"], dynamic_shapes=({0: dynamic, 1: dynamic},), verbose=False
-    )
-    assert program is not None
-    graph = program.model_proto
-    del graph.graph.value_info[:]  # The quantizer infers shapes again, and refuses the exporter's.
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+    example, axes = (torch.ones(2, 8, dtype=torch.int64),), {"input_ids": [0, 1], "states": [0, 1]}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         # The quantizer logs to the root logger, which would give itself a handler and repeat all later messages.
         logging.root.addHandler(silent := logging.NullHandler())
         stack.callback(logging.root.removeHandler, silent)
-        path = Path(folder, "teacher.onnx")
+        path = f"{folder}/teacher.onnx"
+        torch.onnx.export(
+            model, example, path, dynamo=False, input_names=["input_ids"], output_names=["states"], dynamic_axes=axes
+        )
         # With all 8 bits, the sums overflow on an x86 CPU without VNNI, and the states are noise.
-        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return lambda input_ids: torch.from_numpy(session.run(None, {"input_ids": input_ids})[0])
+        quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        graph = OnnxGraph(path, torch.get_num_threads())
+    return lambda input_ids: torch.from_numpy(graph({"input_ids": input_ids})[0])
