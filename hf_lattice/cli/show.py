@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from hf_lattice.io.output import open_output
     from hf_lattice.runtime.locating import locate
-    from hf_lattice.runtime.word_files import add_word_file
+    from hf_lattice.runtime.word_files import read_words
 
     options = flags.word_options(args)
     with open_output(args.output, overwrite=args.overwrite) as file:
@@ -25,5 +25,5 @@ def run(args: argparse.Namespace) -> None:
 
         pipe = load_showable(locate(args.model))
         if args.words is not None:
-            add_word_file(pipe.tokenizer, args.words, **options)
+            pipe.tokenizer.add_words(read_words(args.words, **options))
         file.write(show(pipe, args.text, args.text_b).html)

@@ -61,14 +61,15 @@ def map_batched(
 
     # An executor works on the next block while this thread deals with the last one's results.
     started: deque[Iterator[tuple[Item, Result]]] = deque()
-    for block, lengths in _blocks(items, length, max_tokens * _BATCHES_PER_BLOCK):
+    for block, lengths in blocks(items, length, max_tokens * _BATCHES_PER_BLOCK):
         started.append(start(block, lengths))
         if map_batches is map or len(started) > 1:
             yield from started.popleft()
     yield from chain.from_iterable(started)
 
 
-def _blocks(items: Iterable[Item], length: Callable[[Item], int], size: int) -> Iterator[tuple[list[Item], list[int]]]:
+def blocks(items: Iterable[Item], length: Callable[[Item], int], size: int) -> Iterator[tuple[list[Item], list[int]]]:
+    """Runs of items, with their lengths. Each but the last ends with the item that brings it to `size`."""
     block, lengths, total = [], [], 0
     for item in items:
         block.append(item)
@@ -77,7 +78,8 @@ def _blocks(items: Iterable[Item], length: Callable[[Item], int], size: int) -> 
         if total >= size:
             yield block, lengths
             block, lengths, total = [], [], 0
-    yield block, lengths
+    if block:
+        yield block, lengths
 
 
 def _in_order(

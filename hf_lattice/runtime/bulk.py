@@ -2,14 +2,13 @@
 
 import logging
 import sys
-import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import tee
-from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
+
+from tqdm import tqdm
 
 from hf_lattice.corpora.writers import output_format, write_records
 from hf_lattice.io.output import open_output
@@ -29,7 +28,9 @@ _CPU_SHARD, _GPU_SHARD = 2**16, 2**20
 
 def tag_records(tagger: Tagger, records: Iterable[Record]) -> Iterator[Record]:
     """Adds `entities` to each `{"text"}`."""
-    return _joined(records, lambda own: ({"entities": found} for found in tagger.stream(map(itemgetter("text"), own))))
+    kept, read = tee(records)
+    found = tagger.stream(record["text"] for record in read)
+    return (record | {"entities": entities} for entities, record in zip(found, kept, strict=True))
 
 
 def match_records(matcher: Matcher, records: Iterable[Record]) -> Iterator[Record]:
@@ -45,12 +46,9 @@ def match_records(matcher: Matcher, records: Iterable[Record]) -> Iterator[Recor
 
 def score_candidates(matcher: Matcher, records: Iterable[Record], *, query: str) -> Iterator[Record]:
     """Adds to each `{"text"}` its similarity to the query."""
-    return _joined(records, lambda own: matcher.pair_similarities((query, record["text"]) for record in own))
-
-
-def _joined(records: Iterable[Record], predict: Callable[[Iterable[Record]], Iterable[Record]]) -> Iterator[Record]:
     kept, read = tee(records)
-    return (record | result for result, record in zip(predict(read), kept, strict=True))
+    scores = matcher.pair_similarities((query, record["text"]) for record in read)
+    return (record | score for score, record in zip(scores, kept, strict=True))
 
 
 def write_predictions(
@@ -79,27 +77,11 @@ def write_predictions(
     with open_output(output, overwrite=overwrite) as file:
         records, model = read(), load()
         shard_size = _CPU_SHARD if model.device == "cpu" else _GPU_SHARD
+        interval = {"mininterval": 0.5 if sys.stderr.isatty() else 30, "maxinterval": 60}  # Rarer in a log file.
         with (
-            sharded(partial(predict, model), _characters, shard_size) as work,
-            closing(_progress(work(records), hidden=file.isatty())) as results,
+            sharded(partial(predict, model), shard_size) as work,
+            tqdm(work(records), "Predicting", unit=" inputs", delay=2, disable=file.isatty(), **interval) as results,
         ):
             count = write_records(arrange(results), file, to, path=output, model=Path(model.name).name)
     if output not in (None, "-"):
         logger.info("Results written to %s: %d", output, count)
-
-
-def _characters(record: Record) -> int:
-    return sum(len(value) + 2 for value in record.values() if isinstance(value, str))
-
-
-def _progress(results: Iterable[Record], hidden: bool) -> Generator[Record, None, None]:
-    """After two seconds, a count and a rate, since a stream has no known length. A log file gets them less often."""
-    start, rest = time.monotonic(), iter(results)
-    for done, record in enumerate(rest, 1):
-        yield record
-        if not hidden and time.monotonic() - start > 2:
-            from tqdm import tqdm  # Here, since a short run would spend a twentieth of its time on this import.
-
-            interval = 0.5 if sys.stderr.isatty() else 30
-            options = {"initial": done, "unit": " inputs", "delay": 0.1, "mininterval": interval, "maxinterval": 60}
-            yield from tqdm(rest, "Predicting", **options)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors import safe_open
@@ -14,6 +14,9 @@ from safetensors import safe_open
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_lexicon import LEXICON_FILE
 from hf_lattice.tasks import TASK_NAMES, get_task
+
+if TYPE_CHECKING:
+    from hf_lattice.models.configuration_lattice import LatticeConfig
 
 ModelName = str | os.PathLike[str]
 
@@ -77,6 +80,10 @@ class ModelFiles:
         if filename == LEXICON_FILE and self.is_compact:
             path = self._base / filename
         return path if path.is_file() else None
+
+    def load_config(self) -> "LatticeConfig":
+        """`config` as the model's class holds it. This imports transformers, and opens no weights."""
+        return self.task.model_class().config_class.from_dict(dict(self.config))
 
     @property
     def portable_name(self) -> str:

@@ -76,10 +76,10 @@ class Predictor:
         self._source = _Source(files.portable_name, files.fingerprint(), device, threads)
         self.name, self.config, self._batch_size = files.name, files.config, batch_size
         if isinstance(words, str | os.PathLike):
-            from hf_lattice.runtime.word_files import add_word_file
+            from hf_lattice.runtime.word_files import read_words
 
-            add_word_file(self.encoder, words)
-        elif words is not None:
+            words = read_words(words)
+        if words is not None:
             self.add_words(words)
 
     @property

@@ -11,13 +11,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
+
+from hf_lattice.io.reading import Record
+from hf_lattice.models.infer_batching import blocks
 
 logger = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-Work = Callable[[Iterable[Any]], Iterable[Any]]
-"""From items to one result for each, in order."""
+Work = Callable[[Iterable[Record]], Iterable[Record]]
+"""From records to one result for each, in order."""
 
 # A pipe may be silent for long. A process that dies is noticed at once, by the launcher and by its closed socket.
 _TIMEOUT = timedelta(days=7)
@@ -32,10 +34,10 @@ def is_main_process() -> bool:
 
 
 @contextmanager
-def sharded(work: Work, size: Callable[[Any], int], shard_size: int) -> Iterator[Work]:
+def sharded(work: Work, shard_size: int) -> Iterator[Work]:
     """In the main process: `work`, spread over all processes. The others must be in `run_worker`.
 
-    A round gives each process items whose `size` adds up to about `shard_size`.
+    A round gives each process records of about `shard_size` characters in all.
     """
     world = world_size()
     if world == 1:
@@ -43,8 +45,8 @@ def sharded(work: Work, size: Callable[[Any], int], shard_size: int) -> Iterator
         return
     done: Counter[int] = Counter()
 
-    def spread(items: Iterable[Any]) -> Iterator[Any]:
-        for block in _rounds(items, size, shard_size * world):
+    def spread(items: Iterable[Record]) -> Iterator[Record]:
+        for block, _ in blocks(items, _characters, shard_size * world):
             gathered: list[Any] = [None] * world
             _exchange(work, [block[rank::world] for rank in range(world)], gathered)
             for rank, results in enumerate(gathered):
@@ -97,13 +99,5 @@ def _exchange(work: Work, shards: list[Any] | None, gathered: list[Any] | None) 
     return True
 
 
-def _rounds(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
-    block, total = [], 0
-    for item in items:
-        block.append(item)
-        total += size(item)
-        if total >= limit:
-            yield block
-            block, total = [], 0
-    if block:
-        yield block
+def _characters(record: Record) -> int:
+    return sum(len(value) + 2 for value in record.values() if isinstance(value, str))

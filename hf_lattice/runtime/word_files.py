@@ -1,9 +1,8 @@
 """A user's word list, added to a trained model."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from os import PathLike
-from typing import Protocol, TypedDict, Unpack
 
 from hf_lattice.io.text_files import FilePath
 from hf_lattice.lexicon.word_lists import read_word_list
@@ -12,23 +11,17 @@ from hf_lattice.lexicon.word_tags import listed
 logger = logging.getLogger(__name__)
 
 
-class WordOptions(TypedDict, total=False):
-    """How to read a word list; see `read_word_list`."""
-
-    encoding: str | None
-    columns: str | Sequence[str] | None
-    tags: str | None
-
-
-class TakesWords(Protocol):
-    def add_words(self, words: Mapping[str, str | None], /) -> int: ...
-
-
-def read_words(paths: FilePath | Sequence[FilePath], **options: Unpack[WordOptions]) -> dict[str, str | None]:
+def read_words(
+    paths: FilePath | Sequence[FilePath],
+    *,
+    encoding: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    tags: str | None = None,
+) -> dict[str, str | None]:
     """Each word of one file or several, with its entity label or None. A part of speech is no label."""
     words: dict[str, str | None] = {}
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
-        entries, conflicts = read_word_list(path, keep="labels", **options), set()
+        entries, conflicts = read_word_list(path, keep="labels", encoding=encoding, columns=columns, tags=tags), set()
         for word, _, label in entries:
             words[word] = words.get(word) or label
             if label and words[word] != label:
@@ -38,8 +31,3 @@ def read_words(paths: FilePath | Sequence[FilePath], **options: Unpack[WordOptio
         if labels := [entry.tag for entry in entries if entry.tag]:
             logger.info("%s: words with a label (%s): %d", path, listed(set(labels)), len(labels))
     return words
-
-
-def add_word_file(target: TakesWords, paths: FilePath | Sequence[FilePath], **options: Unpack[WordOptions]) -> None:
-    """Adds them in one call to a tokenizer, a `Tagger` or a `Matcher`."""
-    target.add_words(read_words(paths, **options))

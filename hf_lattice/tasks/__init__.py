@@ -1,18 +1,19 @@
-"""All that differs between the two tasks, behind `Task`. Looking one up imports neither torch nor transformers."""
+"""All that differs between the tasks, in `Ner` and `Match`. Looking one up imports neither torch nor transformers."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hf_lattice.tasks.task import Task
+if TYPE_CHECKING:
+    from hf_lattice.tasks.match import Match
+    from hf_lattice.tasks.ner import Ner
 
 TASK_NAMES = {"cgn": "ner", "gmn": "match"}
 """By model type."""
 
 
-def get_task(name: str) -> Task[Any]:
+def get_task(name: str) -> "Ner | Match":
     """The task of that name, "ner" or "match", or of that model type, "cgn" or "gmn"."""
     name = TASK_NAMES.get(name, name)
     if name not in TASK_NAMES.values():
         raise ValueError(f"the task is {' or '.join(TASK_NAMES.values())}, not {name!r}")
-    task: Task[Any] = import_module(f"{__name__}.{name}").TASK
-    return task
+    return import_module(f"{__name__}.{name}").TASK

@@ -6,14 +6,12 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.corpora.readers.pair_labels import binary
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
 from hf_lattice.tasks.task import Axes, Task, Usable, default_count
 
 if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
-    from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.configuration_gmn import GMNConfig
     from hf_lattice.models.configuration_lattice import LatticeConfig
     from hf_lattice.models.infer_pairs import Verdict
@@ -27,12 +25,11 @@ logger = logging.getLogger(__name__)
 _ADJUSTABLE = ("dropout", "threshold", "search_weight", "max_length", "symmetric", "match_label", "conflict_rules")
 
 
-class Match(Task["GMNConfig"]):
+class Match(Task):
     name, model_type, pipeline_tag = "match", "gmn", "text-classification"
     purpose, contents, text_keys = "matches pairs", "pairs", ("text_a", "text_b")
     summary = "A neural Graph Matching Network (GMN; Chen et al., ACL 2020) that compares two short Chinese texts."
     sample = {"text": "怎么还款", "text_pair": "如何还钱"}
-    can_search = True
 
     def model_class(self) -> type[GMNModel]:
         from hf_lattice.models.modeling_gmn import GMNForSequenceClassification
@@ -71,6 +68,9 @@ class Match(Task["GMNConfig"]):
         derived = {"id2label": dict(enumerate(names)), "problem_type": problem, "symmetric": symmetric}
         return {**inherited, **derived, **given, "match_label": match}
 
+    def corpus_settings(self, records: Records) -> dict[str, Any]:
+        return {}
+
     def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
         renamed = {label: names.get(label, label) for label in {str(record["label"]) for record in records}}
         kind = int if set(renamed.values()) <= {"0", "1"} else str
@@ -80,6 +80,7 @@ class Match(Task["GMNConfig"]):
         return [config.id2label[index] for index in range(config.num_labels)]
 
     def missing_labels(self, config: GMNConfig, records: Records) -> set[str]:
+        """The records' labels that the model cannot give. Raises if it cannot be scored on them at all."""
         numbered = zip(records, gold_labels(config, records), strict=True)
         return {
             str(record["label"])
@@ -99,19 +100,17 @@ class Match(Task["GMNConfig"]):
     def tokenizer_settings(self, config: GMNConfig) -> dict[str, Any]:
         return {"model_max_length": config.max_length, "symmetric_pairs": config.symmetric}
 
-    def fixed_by_base(self, base: CGNConfig) -> dict[str, Any]:
+    def fixed_by(self, start: LatticeConfig) -> dict[str, Any]:
+        """The config's fields that a start from this matcher or base decides. Those that are None must not be set."""
+        if start.model_type == self.model_type:
+            return {name: value for name, value in vars(start).items() if not name.endswith(_ADJUSTABLE)}
         return {
             "encoder_type": "bilstm",
-            "embedding_size": base.embedding_size,
-            "encoder_hidden_size": base.hidden_size,
-            "word_features": base.word_features,
+            "embedding_size": start.embedding_size,
+            "encoder_hidden_size": start.hidden_size,
+            "word_features": start.word_features,
             **dict.fromkeys(("encoder_config", "encoder_layers", "encoder_heads", "local_context")),
         }
-
-    def fixed_by(self, start: LatticeConfig) -> dict[str, Any]:
-        if start.model_type != self.model_type:
-            return super().fixed_by(start)
-        return {name: value for name, value in vars(start).items() if not name.endswith(_ADJUSTABLE)}
 
     def unsupported(self, config: GMNConfig) -> dict[str, str]:
         return {"label_smoothing_factor": "the labels are graded"} if config.kind == "regression" else {}
@@ -159,21 +158,13 @@ class Match(Task["GMNConfig"]):
     def tune_threshold(
         self, pipe: GMNPipeline, records: Records, predictions: Sequence[Verdict]
     ) -> list[Verdict] | None:
+        """Saves the threshold with the best accuracy. None if the model has no threshold."""
         from hf_lattice.tasks.metrics import best_threshold
 
         if (config := pipe.model.config).kind != "binary":
             return None
         config.threshold = best_threshold(*_binary(config, gold_labels(config, records), predictions))
         return list(predictions)
-
-    def is_match(self, record: Mapping[str, Any]) -> bool:
-        return binary(str(record["label"])) == 1
-
-    def match_labels(self, config: GMNConfig, records: Records) -> tuple[Any, Any] | None:
-        if (match := match_index(config)) is None:
-            return None
-        label_of = {gold: record["label"] for record, gold in zip(records, gold_labels(config, records), strict=True)}
-        return label_of.get(match, config.id2label[match]), label_of.get(1 - match, config.id2label[1 - match])
 
     def check_teacher(self, teacher: GMNConfig, gold: Records) -> None:
         labels = self.labels_in(gold)

@@ -69,3 +69,11 @@ def gold_labels(config: GMNConfig, records: Records) -> list[Any]:
             f"the model knows the labels {list(known)}, but the corpus has {unknown[0]!r}; see --label-map"
         )
     return [known[str(label)] for label in labels]
+
+
+def match_labels(config: GMNConfig, records: Records) -> tuple[object, object] | None:
+    """The records' labels for a match and for a mismatch, if the model has two labels and knows which is which."""
+    if config.model_type != "gmn" or (match := match_index(config)) is None:
+        return None
+    label_of = {gold: record["label"] for record, gold in zip(records, gold_labels(config, records), strict=True)}
+    return label_of.get(match, config.id2label[match]), label_of.get(1 - match, config.id2label[1 - match])

@@ -1,21 +1,17 @@
 """New pairs of a corpus's texts: negatives to train on, and pairs for a teacher to score."""
 
-from __future__ import annotations
-
 import random
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.faq_groups import join_pairs
 from hf_lattice.tasks.task import text_key
-
-if TYPE_CHECKING:
-    from hf_lattice.corpora.corpus import Records
 
 Pair = tuple[str, str]
 

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import datasets
@@ -17,11 +17,12 @@ from hf_lattice.corpora.spans import flatten
 logger = logging.getLogger(__name__)
 
 Entities = Sequence[Mapping[str, Any]]
+Scores = dict[str, float]
 _MENTIONS = {"named": ".NAM", "nominal": ".NOM"}
 
 
 class EntityMetric(evaluate.Metric):
-    """Precision, recall and F1 of BIO tag sequences. In strict mode an I- with no B- opens nothing."""
+    """Precision, recall and F1 of BIO tag sequences. It is strict: an I- with no B- opens nothing."""
 
     def __init__(self) -> None:
         super().__init__(keep_in_memory=True, experiment_id=f"hf-lattice-{os.getpid()}")
@@ -31,30 +32,19 @@ class EntityMetric(evaluate.Metric):
         features = datasets.Features({"predictions": tags, "references": tags})
         return evaluate.MetricInfo(description=self.__doc__, citation="", features=features)
 
-    def _compute(self, predictions: Any, references: Any, strict: bool = True) -> dict[str, Any]:
-        predictions, references = list(predictions), list(references)
-        rows: dict[str, Any] = {}
-        if any(tag != "O" for tags in (*predictions, *references) for tag in tags):
-            mode = {"mode": "strict", "scheme": IOB2} if strict else {}
-            rows = classification_report(references, predictions, output_dict=True, zero_division=0, **mode)
-        scores = {
-            name: {
-                "precision": float(row["precision"]),
-                "recall": float(row["recall"]),
-                "f1": float(row["f1-score"]),
-                "support": int(row["support"]),
-            }
+    def _compute(self, predictions: Iterable[list[str]], references: Iterable[list[str]]) -> dict[str, Scores]:
+        """By type, and under "micro avg" for all."""
+        rows = classification_report(
+            list(references), list(predictions), output_dict=True, zero_division=0, mode="strict", scheme=IOB2
+        )
+        keys = {"precision": "precision", "recall": "recall", "f1": "f1-score"}
+        return {
+            name: {**{ours: float(row[theirs]) for ours, theirs in keys.items()}, "support": int(row["support"])}
             for name, row in rows.items()
         }
-        by_type = {name: row for name, row in scores.items() if not name.endswith(" avg")}
-        return {
-            **scores.get("micro avg", _from_counts(0, 0, 0)),
-            "mode": "strict" if strict else "lenient",
-            "by_type": by_type,
-        }
 
 
-def _from_counts(right: int, predicted: int, gold: int) -> dict[str, Any]:
+def _from_counts(right: int, predicted: int, gold: int) -> Scores:
     f1 = 2 * right / max(1, predicted + gold)
     return {"precision": right / max(1, predicted), "recall": right / max(1, gold), "f1": f1, "support": gold}
 
@@ -101,11 +91,11 @@ def score_entities(
                 row[entity["start"] : entity["end"]] = [f"B-{name}", *[f"I-{name}"] * inside]
         return rows
 
-    if nested:  # Tags cannot hold these.
+    if nested or not names:  # Tags cannot hold the first, and seqeval needs an entity.
         scores = score_spans(gold, found)
     else:
-        scores = EntityMetric().compute(predictions=tagged(found), references=tagged(gold))
-        scores["by_type"] = {name: scores["by_type"][alias[name]] for name in names}
+        rows = EntityMetric().compute(predictions=tagged(found), references=tagged(gold))
+        scores = {**rows["micro avg"], "mode": "strict", "by_type": {name: rows[alias[name]] for name in names}}
     if names and all(name.endswith(tuple(_MENTIONS.values())) for name in names):
         scores["by_mention"] = {}
         for mention, suffix in _MENTIONS.items():
@@ -118,7 +108,7 @@ def score_entities(
     return {**scores, "left_out": sum(len(dropped) for _, dropped in flat)}
 
 
-def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool) -> dict[str, Any]:
+def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool) -> Scores:
     """Accuracy, and the F1 of the matches or else the mean F1 of the classes."""
     from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
@@ -128,7 +118,7 @@ def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool
     return {**{name: float(value) for name, value in scores.items()}, "support": len(gold)}
 
 
-def score_grades(gold: Sequence[float], predicted: Sequence[float]) -> dict[str, Any]:
+def score_grades(gold: Sequence[float], predicted: Sequence[float]) -> Scores:
     """Correlations, which are 0 where either side is constant, and the mean squared error."""
     from scipy.stats import pearsonr, spearmanr
 

@@ -34,7 +34,7 @@ _BIAS_PRICE = 3.0  # In entities of dev, for a step of 1.
 _RARE = 0.005  # Nesting that so few entities show is taken for a slip.
 
 
-class Ner(Task["CGNConfig"]):
+class Ner(Task):
     name, model_type, pipeline_tag = "ner", "cgn", "token-classification"
     purpose, contents, text_keys = "finds entities", "entities", ("text",)
     summary = "A Collaborative Graph Network (CGN; Sui et al., EMNLP 2019) that finds named entities in Chinese text."
@@ -51,6 +51,7 @@ class Ner(Task["CGNConfig"]):
         raise InputError("the training corpus holds no entity; `hf-lattice inspect` shows how it was read")
 
     def parse_labels(self, labels: Sequence[Any] | str | None) -> list[str]:
+        """The labels that a caller of `from_base` named, as `with_labels` takes them."""
         if not labels or isinstance(labels, str) or not all(isinstance(label, str) for label in labels):
             raise InputError(f'the labels are a list of entity types such as ["PER", "LOC"], not {labels!r}')
         return list(dict.fromkeys(labels))
@@ -58,6 +59,7 @@ class Ner(Task["CGNConfig"]):
     def with_labels(
         self, labels: Sequence[str], given: Mapping[str, Any], inherited: Mapping[str, Any]
     ) -> dict[str, Any]:
+        """The config's fields: those `given`, over those that follow from the labels, over a checkpoint's."""
         are_tags = "O" in labels and any(label.startswith("B-") for label in labels)
         settings = {**inherited, "id2label": dict(enumerate(labels if are_tags else bio_labels(labels))), **given}
         outer = {*inherited.get("outer_types", ()), *given.get("outer_types", ())}
@@ -69,6 +71,7 @@ class Ner(Task["CGNConfig"]):
         return settings | {"nested": False, "outer_types": []}
 
     def corpus_settings(self, records: Records) -> dict[str, Any]:
+        """The config's fields that follow from the training corpus, beyond its labels."""
         mentions = (record["text"][own["start"] : own["end"]] for record in records for own in record["entities"])
         holding = Counter(label for record in records for label in _outer_labels(record["entities"]))
         counts = Counter(entity["label"] for record in records for entity in record["entities"])
@@ -77,6 +80,8 @@ class Ner(Task["CGNConfig"]):
         return {"white_space_in_entities": white_space_in(mentions), "nested": nested, "outer_types": outer}
 
     def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
+        """The records with their labels mapped, and the labels that they had."""
+
         def renamed(entities: Records) -> list[dict[str, Any]]:
             kept = (entity for entity in entities if names.get(entity["label"]) != "O")
             return [{**entity, "label": names.get(entity["label"], entity["label"])} for entity in kept]
@@ -92,6 +97,7 @@ class Ner(Task["CGNConfig"]):
     def model_settings(
         self, settings: Mapping[str, Any], tokenizer_settings: Mapping[str, Any], limit: int | None
     ) -> dict[str, Any]:
+        """The config's fields that follow from the tokenizer, and from the most tokens that the encoder takes."""
         if limit and settings.get("window_size", 510) > limit - 2:
             return {"window_size": limit - 2, "window_overlap": min(settings.get("window_overlap", 128), limit // 4)}
         return {}
@@ -99,19 +105,22 @@ class Ner(Task["CGNConfig"]):
     def tokenizer_settings(self, config: CGNConfig) -> dict[str, Any]:
         return {"entity_types": config.entity_types}
 
-    def fixed_by_base(self, base: CGNConfig) -> dict[str, Any]:
+    def fixed_by(self, base: CGNConfig) -> dict[str, Any]:
+        """The config's fields that a start from this base decides."""
         from transformers import PreTrainedConfig
 
         names = {item.name for item in fields(base)} - {item.name for item in fields(PreTrainedConfig)}
         return {name: getattr(base, name) for name in sorted(names) if not name.endswith(_ADJUSTABLE + _DECODING)}
 
     def unsupported(self, config: CGNConfig) -> dict[str, str]:
+        """The training arguments that this model cannot take, each with the reason."""
         return {
             "label_smoothing_factor": "it would bypass the decoder's own loss",
             "swap_pairs": "it is for pairs of texts",
         }
 
     def named_axes(self, config: CGNConfig) -> dict[str, Axes]:
+        """For the weights that depend on labels or graphs. Fine-tuning keeps the entries whose names are unchanged."""
         tags = ["O", *((name, role) for name in config.entity_types for role in range(4))]
         graphs, sources = config.graphs, ["encoder", *config.graphs]
         units = range(config.gat_output_size) if config.fusion == "hidden" else tags
@@ -187,6 +196,7 @@ class Ner(Task["CGNConfig"]):
     def teacher_inputs(
         self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable
     ) -> list[dict[str, Any]]:
+        """The records for a teacher to label: of the extra `texts`, and `count` that are made and `usable`."""
         if count is None:
             count = 0 if texts else default_count(gold)
         known, made = set(self.texts(gold)), filter(usable, swap_mentions(gold, count))
@@ -195,6 +205,7 @@ class Ner(Task["CGNConfig"]):
     def teacher_labelled(
         self, config: CGNConfig, teacher: CGNConfig, records: Records, predictions: Sequence[Any], min_confidence: float
     ) -> list[dict[str, Any]]:
+        """Training records for a model with `config`, from the teacher's predictions as JSON holds them."""
         labels, labelled = set(config.entity_types), []
         for record, found in zip(records, predictions, strict=True):
             sure = [entity for entity in found if entity["score"] >= min_confidence and entity["label"] in labels]

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from hf_lattice.corpora.spans import flatten, tags_to_entities
 from hf_lattice.models.cgn_labels import IGNORE, NOT_INSIDE
 from hf_lattice.models.infer_pairs import prepare_pair
 from hf_lattice.models.infer_windows import windows
-
-if TYPE_CHECKING:
-    from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +35,7 @@ class Example(NamedTuple):
         return sum(map(len, self.texts)) + len(self.texts) + 1
 
 
-def encode_examples(tokenizer: "LatticeTokenizer", examples: Sequence[Example]) -> dict[str, np.ndarray]:
+def encode_examples(tokenizer: LatticeTokenizer, examples: Sequence[Example]) -> dict[str, np.ndarray]:
     """One padded batch, with its labels if the examples have any."""
     batch = tokenizer.encode_rows([example.texts for example in examples])
     batch.pop("forced_tags", None)
@@ -57,7 +55,7 @@ def encode_examples(tokenizer: "LatticeTokenizer", examples: Sequence[Example]) 
     return batch
 
 
-def _columns(tokenizer: "LatticeTokenizer", examples: Sequence[Example], labelled: bool) -> dict[str, list[Any]]:
+def _columns(tokenizer: LatticeTokenizer, examples: Sequence[Example], labelled: bool) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {name: [] for name in [*tokenizer.model_input_names, *["labels"] * labelled]}
     for start in range(0, len(examples), _ROWS_AT_ONCE):
         chunk = examples[start : start + _ROWS_AT_ONCE]
@@ -128,7 +126,7 @@ class NerPreprocessor:
 
     def __init__(
         self,
-        tokenizer: "LatticeTokenizer",
+        tokenizer: LatticeTokenizer,
         label2id: Mapping[str, int],
         window_size: int | None = None,
         window_overlap: int = 128,
@@ -217,7 +215,7 @@ class PairPreprocessor:
 
     def __init__(
         self,
-        tokenizer: "LatticeTokenizer",
+        tokenizer: LatticeTokenizer,
         label2id: Mapping[str, int] | None = None,
         max_length: int | None = None,
         symmetric: bool | None = None,

@@ -37,21 +37,14 @@ def from_base(
     labels, files = get_task(task).parse_labels(labels), ModelFiles(base or locating.BUNDLED / BASE)
     if not can_be_base(files):
         raise InputError("is not a base, which is a CGN checkpoint with the BiLSTM encoder", files.name)
-    if reason := mismatch(task, recipe, config_of(files)):
+    if reason := mismatch(task, recipe, files.load_config()):
         raise InputError(f"{reason} does not fit the base")
-    model, tokenizer = load_checkpoint(files.name)
     recipe = recipe.over(default_recipe(task, "base"))
-    return transfer(task, model, tokenizer, recipe, None, labels, texts, as_base=True)
+    return transfer(task, load_checkpoint(files.name), recipe, None, labels, texts, as_base=True)
 
 
 def can_be_base(files: ModelFiles) -> bool:
     return files.task.model_type == "cgn" and not files.config.get("encoder_config")
-
-
-def config_of(files: ModelFiles) -> LatticeConfig:
-    """A model's config, without opening its weights."""
-    config: LatticeConfig = files.task.model_class().config_class.from_dict(dict(files.config))
-    return config
 
 
 def mismatch(task: str, recipe: Recipe, start: LatticeConfig | None) -> str | None:

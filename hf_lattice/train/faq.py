@@ -1,18 +1,16 @@
 """The splits of a matcher's training when it is given a FAQ, or texts grouped by intent, in place of pairs."""
 
 import logging
-import os
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.faq import is_faq, read_faq
 from hf_lattice.corpora.faq_entries import Entry
 from hf_lattice.corpora.faq_groups import LabelledQueries
 from hf_lattice.io.errors import InputError
-from hf_lattice.tasks import get_task
 from hf_lattice.tasks.task import text_key
 from hf_lattice.train.faq_pairs import make_pairs
 from hf_lattice.train.plan import Job
@@ -31,33 +29,20 @@ class Faq(NamedTuple):
 
 
 def load_faq(job: Job, dev_share: float) -> Faq | None:
-    """None unless the job trains a matcher on a FAQ."""
-    faq = None
-    if get_task(job.task).can_search:
-        faq = read_faq_splits(job.train, job.dev, job.test, job.corpus_options, dev_share)
-    if faq is None and "separator" in job.corpus_options:
-        raise InputError("--separator is for a FAQ, as in `train match --train faq.xlsx`")
-    if faq is not None and (job.label_map or job.dataset):
-        raise InputError("--label-map and --dataset are for labelled pairs, and --train is a FAQ")
-    return faq
-
-
-def read_faq_splits(train: Any, dev: Any, test: Any, options: Mapping[str, Any], dev_share: float) -> Faq | None:
-    """None unless the training files are FAQs. Each split is a path, a list of them, or None.
-
-    Without `dev`, a share of the entries is held out.
-    """
-    given = {name: options[name] for name in _OPTIONS if options.get(name) is not None}
+    """None unless the job trains a matcher on a FAQ. With no dev file, a share of the entries is held out."""
+    given = {name: value for name, value in job.corpus_options.items() if name in _OPTIONS and value is not None}
     if forced := given.get("format") == "faq":
         del given["format"]
-    files = {name: _listed(source) for name, source in (("train", train), ("dev", dev), ("test", test))}
-    kinds = [forced or is_faq(source, **given) for source in files["train"]]
+    files = {"train": job.train, "dev": [job.dev] if job.dev else [], "test": [job.test] if job.test else []}
+    kinds = [job.task == "match" and (forced or is_faq(source, **given)) for source in job.train]
     if not any(kinds):
+        if "separator" in given:
+            raise InputError("--separator is for a FAQ, as in `train match --train faq.xlsx`")
         return None
+    if job.label_map or job.dataset:
+        raise InputError("--label-map and --dataset are for labelled pairs, and --train is a FAQ")
     if not all(kinds):
-        raise InputError(
-            "holds no FAQ, and another training file does; give one kind", files["train"][kinds.index(False)]
-        )
+        raise InputError("holds no FAQ, and another training file does; give one kind", job.train[kinds.index(False)])
     read = {name: [entry for file in own for entry in read_faq(file, **given)] for name, own in files.items() if own}
     groups, positions = _merge(read.pop("train"))
     queries = {name: _queries(entries, groups, positions, files[name][0]) for name, entries in read.items()}
@@ -69,7 +54,7 @@ def read_faq_splits(train: Any, dev: Any, test: Any, options: Mapping[str, Any],
         raise InputError(
             "training needs two or more entries, and similar questions for some, enough to hold one out for dev; "
             "`hf-lattice index` searches a FAQ without training",
-            files["train"][0],
+            job.train[0],
         )
     pairs = {"train": make_pairs(trained)} | {name: make_pairs(groups, own) for name, own in queries.items()}
     if held:
@@ -79,10 +64,6 @@ def read_faq_splits(train: Any, dev: Any, test: Any, options: Mapping[str, Any],
     )
     splits = {name: Corpus("match", "faq", pairs[name]) for name in files if name in pairs}
     return Faq(splits, {name: LabelledQueries(groups, own) for name, own in queries.items()})
-
-
-def _listed(source: Any) -> list[Any]:
-    return [] if source is None else list(source) if isinstance(source, list | tuple) else [source]
 
 
 def _keys(entry: Entry) -> list[tuple[str, str]]:
@@ -106,7 +87,7 @@ def _merge(entries: Sequence[Entry]) -> tuple[list[list[str]], dict[tuple[str, s
 
 
 def _queries(
-    entries: Sequence[Entry], groups: Sequence[Sequence[str]], positions: Mapping[tuple[str, str], int], file: Any
+    entries: Sequence[Entry], groups: Sequence[Sequence[str]], positions: Mapping[tuple[str, str], int], file: str
 ) -> list[tuple[str, int]]:
     trained, queries, out_of_scope, seen = {text for group in groups for text in group}, [], 0, 0
     for entry in entries:
@@ -120,7 +101,7 @@ def _queries(
         raise InputError("has no new phrasing of an entry of the training FAQ, by intent, answer or question", file)
     if out_of_scope or seen:
         message = "%s: texts left out: %d of entries that the training FAQ lacks, and %d that it has already"
-        logger.warning(message, os.fspath(file), out_of_scope, seen)
+        logger.warning(message, file, out_of_scope, seen)
     return queries
 
 

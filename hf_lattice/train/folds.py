@@ -17,7 +17,6 @@ from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.tasks.task import text_key
-from hf_lattice.train.base import config_of
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.run import run_plan
@@ -59,7 +58,7 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
 def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
     if "text" in records[0]:
         return list(Tagger(model).candidates([record["text"] for record in records], MIN_SCORE))
-    config, verdicts = config_of(ModelFiles(model)), Matcher(model).verdicts(records)
+    config, verdicts = ModelFiles(model).load_config(), Matcher(model).verdicts(records)
     if config.kind == "regression":
         return [verdict.scores[0] for verdict in verdicts]
     ids = dict(zip((record["label"] for record in trained_on), gold_labels(config, trained_on), strict=True))

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.faq_groups import join_pairs
+from hf_lattice.corpora.readers.pair_labels import binary
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.task import text_key
 
@@ -34,8 +35,8 @@ def hold_out(corpus: Corpus, share: float) -> Corpus:
         wanted = min(max(1, round(len(small) * count / total)), len(small), len(groups) - 1)
         held = [index for group in random.Random(0).sample(small, wanted) for index in group]
     else:
-        is_match = get_task(corpus.task).is_match
-        held = _cut_out(_grouped(ends, [pair for pair, row in zip(ends, records, strict=True) if is_match(row)]), count)
+        matches = [pair for pair, row in zip(ends, records, strict=True) if binary(str(row.get("label"))) == 1]
+        held = _cut_out(_grouped(ends, matches), count)
     logger.info("No dev set was given: %d of %d training records are held out", len(held), len(records))
     return replace(corpus, records=[records[index] for index in sorted(held)], problems=[])
 

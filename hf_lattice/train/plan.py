@@ -13,7 +13,7 @@ from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.locating import BASE, STARTER_MATCHER, ModelFiles
 from hf_lattice.train.arguments import LatticeTrainingArguments
-from hf_lattice.train.base import can_be_base, config_of, mismatch
+from hf_lattice.train.base import can_be_base, mismatch
 from hf_lattice.train.flags import DistillationSettings, checked_settings
 from hf_lattice.train.recipe import Recipe, default_recipe, read_recipe, require_known
 from hf_lattice.train.setup import check_settings
@@ -121,7 +121,7 @@ def _choose_start(job: Job, recipe: Recipe) -> Start | None:
         # A folder that happens to have a bundled model's name is taken only when `--from` names it.
         is_default = name in (BASE, STARTER_MATCHER) and not job.checkpoint
         files = ModelFiles(locating.BUNDLED / name if is_default else name)
-        start = Start(name, files.name, config_of(files), _is_base(files, job.task))
+        start = Start(name, files.name, files.load_config(), _is_base(files, job.task))
         if not (reason := mismatch(job.task, requested, start.config if start.is_base or not named else None)):
             logger.info("Starting from %s%s", "the pretrained base" if name == BASE else name, why)
             return start

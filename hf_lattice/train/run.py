@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.match_labels import match_labels
 from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
@@ -34,7 +36,7 @@ from hf_lattice.train.rehearsal import Rehearsal
 from hf_lattice.train.setup import ModelAndTokenizer, new_model
 from hf_lattice.train.splits import limit_splits, load_splits
 from hf_lattice.train.trainer import LatticeTrainer
-from hf_lattice.train.transfer import adapt
+from hf_lattice.train.transfer import transfer
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +123,7 @@ class _Run:
     def score(self, trainer: LatticeTrainer, on_dev: list[Any]) -> Metrics:
         """Chooses the thresholds on dev, and then scores dev and test."""
         task, config, metrics = self.task, self.model.config, {}
-        if task.match_labels(config, self.gold) and config.search_threshold is None:
+        if match_labels(config, self.gold) and config.search_threshold is None:
             config.search_threshold = 0.5
         if self.faq and "dev" in self.faq.queries:
             metrics["search"] = keep_the_better(self.model, self.tokenizer, self.faq.queries, self.untrained)
@@ -160,16 +162,16 @@ class _Run:
             lexicon = self._lexicon()
         set_seed(self.args.seed)
         texts = self.distillation.texts() if self.distillation else ()
-        if old and self.rehearsal:
-            recipe = recipe.over(Recipe(model=self.rehearsal.settings))
-            return adapt(name, *old, recipe, lexicon, self.gold, texts, kept=self.rehearsal.kept)
-        if old and start:
-            return adapt(name, *old, recipe, lexicon, self.gold, texts, start.is_base)
-        return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
+        if not (old and start):
+            return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
+        kept, settings = (self.rehearsal.kept, self.rehearsal.settings) if self.rehearsal else ([], {})
+        recipe = recipe.over(Recipe(model=self.task.corpus_settings(self.gold) | settings))
+        labels, texts = sorted({*self.task.labels_in(self.gold), *kept}), chain(self.task.texts(self.gold), texts)
+        return transfer(name, old, recipe, lexicon, labels, texts, as_base=start.is_base)
 
     def _negatives(self) -> list[dict[str, Any]]:
         shares = self.args.random_negatives, self.args.hard_negatives
-        labels = self.task.match_labels(self.model.config, self.gold)
+        labels = match_labels(self.model.config, self.gold)
         by_default = self.plan.requested.isdisjoint({"random_negatives", "hard_negatives"})
         if not any(shares) or (by_default and (labels is None or self.faq)):  # A FAQ's pairs have their own.
             return []

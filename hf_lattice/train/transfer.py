@@ -3,18 +3,16 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 
-from hf_lattice.corpora.corpus import Records
 from hf_lattice.lexicon.merging import merge_lexicons
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import FIRST_WORD_ID, Lexicon
-from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS, LatticeTokenizer
+from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.task import Axes
 from hf_lattice.train.recipe import Recipe
@@ -30,28 +28,9 @@ _NOT_INHERITED = (
 _BASE_HEAD = ("fusion.", "crf.", "spans.")
 
 
-def adapt(
-    task: str,
-    old: LatticePreTrainedModel,
-    old_tokenizer: LatticeTokenizer,
-    recipe: Recipe,
-    lexicon: Lexicon | None,
-    records: Records,
-    texts: Iterable[str] = (),
-    as_base: bool = False,
-    kept: Sequence[str] = (),
-) -> ModelAndTokenizer:
-    """`transfer` to the records' labels and the `kept` ones, and to their characters and those of `texts`."""
-    own = get_task(task)
-    texts, recipe = chain(own.texts(records), texts), recipe.over(Recipe(model=own.corpus_settings(records)))
-    labels = sorted({*own.labels_in(records), *kept})
-    return transfer(task, old, old_tokenizer, recipe, lexicon, labels, texts, as_base=as_base)
-
-
 def transfer(
     task: str,
-    old: LatticePreTrainedModel,
-    old_tokenizer: LatticeTokenizer,
+    start: ModelAndTokenizer,
     recipe: Recipe,
     lexicon: Lexicon | None,
     labels: Sequence[Any],
@@ -59,17 +38,17 @@ def transfer(
     *,
     as_base: bool,
 ) -> ModelAndTokenizer:
-    """A model for `labels` that keeps what it can of `old`. The words of `lexicon` join the old ones.
+    """A model for `labels` that keeps what it can of `start`. The words of `lexicon` join the old ones.
 
-    With `as_base`, `old` is a CGN, whatever the task, and its head is left behind.
+    With `as_base`, `start` is a CGN, whatever the task, and its head is left behind.
     """
-    own = get_task(task)
+    spec, (old, old_tokenizer) = get_task(task), start
     if as_base:
-        inherited = {name: value for name, value in own.fixed_by_base(old.config).items() if value is not None}
+        inherited = {name: value for name, value in spec.fixed_by(old.config).items() if value is not None}
     else:
         inherited = {item.name: getattr(old.config, item.name) for item in fields(old.config)}
     inherited = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED}
-    settings = own.with_labels(labels, recipe.model, inherited)
+    settings = spec.with_labels(labels, recipe.model, inherited)
     names = ["fold_digits", "segmenters", "model_max_length", *SPECIAL_TOKENS]
     tokenizer_settings = {name: getattr(old_tokenizer, name) for name in names} | dict(recipe.tokenizer)
     stored = stored_lexicon(old, old_tokenizer.lexicon)
@@ -94,7 +73,7 @@ def transfer(
         elif not _copy_by_name(source.to(target.dtype), target, old_axes.get(name, {}), axes.get(name, {})):
             fresh.append(name)
     if not as_base:
-        kept = [label for label in own.labels(model.config) if label in own.labels(old.config)]
+        kept = [label for label in spec.labels(model.config) if label in spec.labels(old.config)]
         logger.info("Kept the labels %s; %d new characters", kept, model.config.vocab_size - old.config.vocab_size)
     if fresh:
         logger.warning("These weights do not fit the new settings and start afresh: %s", ", ".join(fresh))

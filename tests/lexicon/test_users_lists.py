@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.building import build_lexicon, load_lexicon
 from hf_lattice.lexicon.word_lists import read_word_list
-from hf_lattice.runtime.word_files import add_word_file, read_words
+from hf_lattice.runtime.word_files import read_words
 
 BARE = dict.fromkeys(["青霉素", "哮喘", "胰岛素"])
 LABELLED = {"青霉素": "DRUG", "哮喘": "DISEASE", "胰岛素": "DRUG"}
@@ -227,12 +227,9 @@ def test_other_formats_are_refused_by_name(tmp_path, pack, name):
             read(path)
 
 
-def test_one_call_adds_all_words_and_the_first_label_wins(tmp_path, caplog):
-    class Calls(list):
-        add_words = list.append
-
-    add_word_file(calls := Calls(), saved(tmp_path, "哮喘\n哮喘\tDISEASE\n哮喘\tDRUG\n胰岛素\tDRUG\n沈括\n"))
-    assert calls == [{"哮喘": "DISEASE", "胰岛素": "DRUG", "沈括": None}]
+def test_the_first_label_wins(tmp_path, caplog):
+    words = read_words(saved(tmp_path, "哮喘\n哮喘\tDISEASE\n哮喘\tDRUG\n胰岛素\tDRUG\n沈括\n"))
+    assert words == {"哮喘": "DISEASE", "胰岛素": "DRUG", "沈括": None}
     assert "哮喘 is both DISEASE and DRUG" in caplog.text
 
 

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from itertools import count, islice
-from types import SimpleNamespace
 
 import pytest
 
@@ -243,7 +242,6 @@ print(sorted({"torch", "transformers", "datasets", "pyarrow", "openpyxl", "jieba
 
 def test_a_long_run_counts_its_inputs(cli, tagger, monkeypatch):
     clock = count(step=10)
-    monkeypatch.setattr("hf_lattice.runtime.bulk.time", SimpleNamespace(monotonic=lambda: next(clock)))
     monkeypatch.setattr("tqdm.std.time", lambda: next(clock))
     texts = [str(number) for number in range(9)]
     assert [record["text"] for record in cli("tag", "--model", tagger, *texts)] == texts

@@ -10,9 +10,10 @@ from hf_lattice.corpora.faq_groups import queries_from_pairs
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train import faq_tuning
-from hf_lattice.train.faq import read_faq_splits
+from hf_lattice.train.faq import load_faq
 from hf_lattice.train.faq_pairs import make_pairs
 from hf_lattice.train.faq_tuning import Answers, choose_threshold
+from hf_lattice.train.plan import Job
 from tests.runtime.conftest import close_to
 from tests.tiny import tiny_gmn
 from tests.train.runs import Workplace
@@ -31,13 +32,17 @@ def intents(tmp_path):
     return path
 
 
+def splits_of(train, dev_share, **flags):
+    return load_faq(Job("match", "out", [train], **flags), dev_share)
+
+
 def texts_of(records):
     return {record[key] for record in records for key in ("text_a", "text_b")}
 
 
 def test_pairs_are_labelled_by_intent_and_dev_is_held_out_by_phrasing(intents):
-    faq = read_faq_splits([intents], None, None, {}, 0.2)
-    assert faq == read_faq_splits([intents], None, None, {"format": "faq"}, 0.2)
+    faq = splits_of(intents, 0.2)
+    assert faq == splits_of(intents, 0.2, corpus_options={"format": "faq"})
     for corpus in faq.splits.values():
         assert {record["label"] for record in corpus.records} == {0, 1}
         assert all(row["label"] == (INTENT_OF[row["text_a"]] == INTENT_OF[row["text_b"]]) for row in corpus.records)
@@ -49,7 +54,7 @@ def test_a_faq_with_many_entries_is_held_out_by_entry(tmp_path):
     entry_of = {f"{start}办第{at}项": at for at in range(30) for start in ("怎么", "如何", "我想", "哪里")}
     path = tmp_path / "many.csv"
     path.write_text("text,intent\n" + "".join(f"{text},项{at}\n" for text, at in entry_of.items()), "utf-8")
-    faq = read_faq_splits([path], None, None, {}, 0.1)
+    faq = splits_of(path, 0.1)
     train, dev = ({entry_of[text] for text in texts_of(faq.splits[name].records)} for name in ("train", "dev"))
     assert (len(train), len(dev), len(train | dev)) == (27, 3, 30)
     entries, queries = faq.queries["dev"]
@@ -87,14 +92,14 @@ def test_a_pair_corpus_gets_negatives_and_a_search_threshold(tmp_path, caplog):
 
 def test_a_dev_file_is_matched_by_intent(intents, tmp_path, caplog):
     (tmp_path / "dev.csv").write_text("text,intent\n能退货吗,退货\n怎么还款,还款\n天气,天气\n", "utf-8")
-    assert read_faq_splits([intents], tmp_path / "dev.csv", None, {}, 0.1).queries["dev"].queries == [("能退货吗", 2)]
+    assert splits_of(intents, 0.1, dev=tmp_path / "dev.csv").queries["dev"].queries == [("能退货吗", 2)]
     assert "1 of entries that the training FAQ lacks, and 1 that it has already" in caplog.text
 
 
 def test_pairs_are_no_faq_and_a_faq_needs_similar_questions():
-    assert read_faq_splits(["examples/data/pairs.tsv"], None, None, {}, 0.1) is None
+    assert splits_of("examples/data/pairs.tsv", 0.1) is None
     with pytest.raises(InputError, match="needs two or more entries, and similar questions"):
-        read_faq_splits(["examples/data/faq.tsv"], None, None, {}, 0.1)
+        splits_of("examples/data/faq.tsv", 0.1)
 
 
 def test_most_negatives_are_near_and_none_is_a_shared_phrasing():

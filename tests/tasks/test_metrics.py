@@ -37,10 +37,8 @@ def test_scores_equal_set_arithmetic(pairs):
         assert scores["by_mention"][mention]["f1"] == pytest.approx(f1_of(pairs, suffix))
 
 
-@pytest.mark.parametrize(("strict", "f1", "mode"), [(True, 0, "strict"), (False, 1, "lenient")])
-def test_an_inside_tag_opens_nothing_in_strict_mode(strict, f1, mode):
-    scores = EntityMetric().compute(predictions=[["I-X", "I-X"]], references=[["B-X", "I-X"]], strict=strict)
-    assert (scores["f1"], scores["mode"]) == (f1, mode)
+def test_an_inside_tag_opens_nothing():
+    assert EntityMetric().compute(predictions=[["I-X", "I-X"]], references=[["B-X", "I-X"]])["micro avg"]["f1"] == 0
 
 
 def test_finding_nothing_scores_zero_with_a_warning(caplog):

@@ -3,7 +3,6 @@ import torch
 
 from hf_lattice.cli.main import main
 from hf_lattice.tasks import get_task
-from hf_lattice.train import teacher as teacher_module
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.tiny import SENTENCES, fit, sentence, tiny_cgn, tiny_gmn
 
@@ -55,7 +54,7 @@ def test_a_student_learns_the_teachers_labels_and_then_gold(place, teachers, sta
 def test_a_run_stopped_in_its_finish_resumes_and_the_teacher_labels_once(place, teachers, monkeypatch):
     flags = ["--teacher", teachers / "ner", "--epochs", 1, "--dev-share", 0, "--set", "distillation.made_records=6"]
     place.train("ner", *flags, output="whole", dev=False)
-    monkeypatch.setattr(teacher_module, "load_pipeline", None)
+    monkeypatch.setattr("hf_lattice.train.distillation.load_pipeline", None)
     step, steps = LatticeTrainer.training_step, []
 
     def stopping(self, *inputs, **options):

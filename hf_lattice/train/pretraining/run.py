@@ -131,7 +131,7 @@ def _student(
     old: ModelAndTokenizer | None, lexicon: Lexicon | None, characters: str, *, adapting: bool
 ) -> ModelAndTokenizer:
     if old and adapting:
-        model, tokenizer = transfer("ner", *old, Recipe(model=_DROPOUT), lexicon, [_LABEL], [characters], as_base=True)
+        model, tokenizer = transfer("ner", old, Recipe(model=_DROPOUT), lexicon, [_LABEL], [characters], as_base=True)
     else:
         lexicon = stored_lexicon(old[0], old[1].lexicon) if old else lexicon
         assert lexicon is not None

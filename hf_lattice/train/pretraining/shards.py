@@ -12,6 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from hf_lattice.io.output import atomic_path
+from hf_lattice.models.infer_batching import blocks
 from hf_lattice.train.checkpointing import checksum
 from hf_lattice.train.pretraining.teacher import Teacher
 
@@ -34,27 +35,12 @@ def split_text(text: str, size: int = MAX_PIECE) -> Iterator[str]:
         start = end
 
 
-def make_shards(pieces: Iterable[str]) -> Iterator[list[str]]:
-    shard: list[str] = []
-    size = 0
-    for piece in pieces:
-        shard.append(piece)
-        size += len(piece)
-        if size >= SHARD_CHARACTERS:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
-
-
 def cache_targets(
     teacher: Teacher, pieces: Iterable[str], folder: Path, advance: Callable[[int], object]
 ) -> list[Path]:
     """A file for each shard, named after its content. Processes that share the folder also share the work."""
-    shards = make_shards(pieces)
-    first = next(shards, None)
-    if first is None:
-        return []
+    shards = (shard for shard, _ in blocks(pieces, len, SHARD_CHARACTERS))
+    first = next(shards)
     sample = first[:: -(-len(first) // _PROJECTION_PIECES)]
     folder = folder / checksum([teacher.fingerprint, sample])
     folder.mkdir(parents=True, exist_ok=True)
