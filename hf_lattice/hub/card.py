@@ -22,12 +22,12 @@ _SCORES = ("precision", "recall", "accuracy", "f1", "spearman", "pearson")
 _LICENSE_NAMES = {"apache-2.0": "Apache 2.0", "cc-by-sa-4.0": "CC BY-SA 4.0", "mit": "MIT"}
 
 
-def plain(text: Any) -> str:
+def plain(text: object) -> str:
     """Text that Markdown and HTML both show as it is, on one line."""
     return re.sub(r"[\\`*_\[\]<>|&~$!#@:]", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
 
 
-def literal(value: Any) -> str:
+def literal(value: object) -> str:
     """One line of JSON, for a code block."""
     return re.sub(
         "[<>`\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)
@@ -41,7 +41,7 @@ def dataset_id(name: str) -> str:
     return "-".join(re.findall(r"[\w-]+", re.sub(r"\.\w+$", "", name), re.ASCII)) or "private-corpus"
 
 
-def license_of(model: str | None) -> dict[str, Any]:
+def license_of(model: str | None) -> dict[str, str]:
     """The licence fields of a model's card, or else those that it inherited itself. Empty if it names none."""
     with suppress(OSError, ValueError, yaml.YAMLError):
         metadata = (metadata_load(cached_file(model, "README.md")) if model else None) or {}
@@ -85,7 +85,7 @@ def render_card(
     return _render(template, header=header.to_yaml(), name=name, run=run, task=task, **scored, **origin)
 
 
-def render_base_card(report: Mapping[str, Any], template: Path = _BASE_TEMPLATE) -> str:
+def render_base_card(report: Mapping[str, object], template: Path = _BASE_TEMPLATE) -> str:
     """`report` is what `pretraining.json` holds. Another `template` may extend ours."""
     return _render(template, **report)
 

@@ -40,7 +40,7 @@ def match_records(matcher: Matcher, records: Iterable[Record]) -> Iterator[Recor
         return bool(pair["text_a"].strip() and pair["text_b"].strip())
 
     kept, read = tee(records)
-    results = matcher.stream(filter(is_whole, read))
+    results = matcher.stream(pair for pair in read if is_whole(pair))
     return (pair | (next(results) if is_whole(pair) else {"label": None, "score": None}) for pair in kept)
 
 

@@ -40,7 +40,7 @@ def _text(item: object, row: int, label: object) -> str:
     raise TypeError(f"{where}: a text must be a str, not {found}{advice}")
 
 
-def _pair(item: Any, row: int, label: object) -> tuple[str, str]:
+def _pair(item: object, row: int, label: object) -> tuple[str, str]:
     if isinstance(item, Mapping):
         for first, second in (("text_a", "text_b"), ("text", "text_pair")):
             if first in item and second in item:

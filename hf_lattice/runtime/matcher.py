@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, Verdict, best_first
 from hf_lattice.models.text_encoder import Words
+from hf_lattice.runtime.backend import Result
 from hf_lattice.runtime.inputs import TextPair, checked_pairs, checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
@@ -87,8 +89,7 @@ class Matcher(Predictor):
         """`{"index", "text", "score"}` for each candidate or the `top` ones, by falling score."""
         return best_first(self._scored(lambda scorer: scorer.rank(query, checked_texts(candidates)), options), top)
 
-    def _scored(self, score: Callable[[PairScorer], Iterable[Any]], options: dict[str, Any]) -> Iterator[Any]:
-        own, settings = self._backend, self.settings.override(**options)
-        return own.stream(
-            lambda batches: score(PairScorer(own.encoder, settings, own.run, own.max_tokens, self._batch_size, batches))
-        )
+    def _scored(self, score: Callable[[PairScorer], Iterable[Result]], options: dict[str, Any]) -> Iterator[Result]:
+        backend, settings = self._backend, self.settings.override(**options)
+        scorer = partial(PairScorer, backend.encoder, settings, backend.run, backend.max_tokens, self._batch_size)
+        return backend.stream(lambda map_batches: score(scorer(map_batches)))

@@ -7,6 +7,7 @@ from typing import Any, cast
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from hf_lattice.models.infer_entities import Record
 from hf_lattice.runtime.tagger import Tagger
 
 
@@ -24,16 +25,16 @@ class LatticeRecognizer:
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         kept, read = tee(docs)
         for entities, doc in zip(self.tagger.stream((doc.text for doc in read), nested=False), kept, strict=True):
-            entities = [own for own in entities if not any(_overlap(own, old) for old in doc.ents)]
+            entities = [new for new in entities if not any(_overlap(new, old) for old in doc.ents)]
             _split_tokens(doc, {entity[side] for entity in entities for side in ("start", "end")})
-            spans = [cast(Span, doc.char_span(own["start"], own["end"], own["label"])) for own in entities]
+            spans = [cast(Span, doc.char_span(new["start"], new["end"], new["label"])) for new in entities]
             for span, entity in zip(spans, entities, strict=True):
                 span._.score = entity["score"]
             doc.ents = [*doc.ents, *spans]
             yield doc
 
 
-def _overlap(entity: dict[str, Any], span: Span) -> bool:
+def _overlap(entity: Record, span: Span) -> bool:
     return entity["start"] < span.end_char and span.start_char < entity["end"]
 
 

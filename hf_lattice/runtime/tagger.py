@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import partial
 from itertools import chain, tee
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from hf_lattice.lexicon.pattern_files import load_patterns
 from hf_lattice.models.infer_entities import Record, Tagged, TaggingSettings, added_labels, decode_texts
 from hf_lattice.models.infer_spans import MIN_SCORE, score_at
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.models.text_patterns import Patterns
+from hf_lattice.runtime.backend import Result
 from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
-
-Result = TypeVar("Result")
 
 
 class Tagger(Predictor):
@@ -108,7 +107,7 @@ class Tagger(Predictor):
         if self._settings.decoder == "crf":
             biases = range(math.ceil(bias) + 1)
             copies = zip(tee(checked_texts(texts), len(biases)), biases, strict=True)
-            passes = [self.stream(own, **options | {"entity_bias": step}) for own, step in copies]
+            passes = [self.stream(copy, **options | {"entity_bias": step}) for copy, step in copies]
             return map(_united, zip(*passes, strict=True))
         floor = min(min_score, score_at(self._settings.entity_bias))
         options["entity_bias"] = max(0, bias - self._settings.entity_bias)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
-from hf_lattice.tasks.task import Axes, Task, Usable, default_count
+from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Task, Usable, default_count
 
 if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
+    from hf_lattice.io.reading import Record
     from hf_lattice.models.configuration_gmn import GMNConfig
     from hf_lattice.models.configuration_lattice import LatticeConfig
     from hf_lattice.models.infer_pairs import Verdict
@@ -42,16 +43,14 @@ class Match(Task):
             raise InputError(f"every training pair has the label {labels[0]!r}, so there is nothing to learn")
         return labels
 
-    def parse_labels(self, labels: Sequence[Any] | str | None) -> list[Any]:
+    def parse_labels(self, labels: Sequence[Label] | str | None) -> list[Label]:
         if labels is None or labels == "graded":
             return [0, 1] if labels is None else [0.0, 1.0]
         if isinstance(labels, str) or not 1 < len(set(labels)) == len(labels):
             raise InputError(f'the labels are "graded" or a list of two or more distinct names, not {labels!r}')
         return list(labels)
 
-    def with_labels(
-        self, labels: Sequence[Any], given: Mapping[str, Any], inherited: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def with_labels(self, labels: Sequence[Label], given: Settings, inherited: Settings) -> dict[str, object]:
         graded, requested = isinstance(labels[0], float), given.get("match_label")
         if graded and requested is not None:
             raise InputError("--match-label names one of two labels, but these are graded")
@@ -68,10 +67,10 @@ class Match(Task):
         derived = {"id2label": dict(enumerate(names)), "problem_type": problem, "symmetric": symmetric}
         return {**inherited, **derived, **given, "match_label": match}
 
-    def corpus_settings(self, records: Records) -> dict[str, Any]:
+    def corpus_settings(self, records: Records) -> dict[str, object]:
         return {}
 
-    def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
+    def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[Record], set[str]]:
         renamed = {label: names.get(label, label) for label in {str(record["label"]) for record in records}}
         kind = int if set(renamed.values()) <= {"0", "1"} else str
         return [{**record, "label": kind(renamed[str(record["label"])])} for record in records], set(renamed)
@@ -88,9 +87,7 @@ class Match(Task):
             if config.kind == "classes" and gold not in config.id2label
         }
 
-    def model_settings(
-        self, settings: Mapping[str, Any], tokenizer_settings: Mapping[str, Any], limit: int | None
-    ) -> dict[str, Any]:
+    def model_settings(self, settings: Settings, tokenizer_settings: Settings, limit: int | None) -> dict[str, object]:
         segmented = bool(tokenizer_settings.get("segmenters"))
         if settings.get("nodes") == "segments" and not segmented:
             raise InputError("nodes=segments needs segmenters, as in --set tokenizer.segmenters=[jieba]")
@@ -100,7 +97,7 @@ class Match(Task):
     def tokenizer_settings(self, config: GMNConfig) -> dict[str, Any]:
         return {"model_max_length": config.max_length, "symmetric_pairs": config.symmetric}
 
-    def fixed_by(self, start: LatticeConfig) -> dict[str, Any]:
+    def fixed_by(self, start: LatticeConfig) -> dict[str, object]:
         """The config's fields that a start from this matcher or base decides. Those that are None must not be set."""
         if start.model_type == self.model_type:
             return {name: value for name, value in vars(start).items() if not name.endswith(_ADJUSTABLE)}
@@ -133,12 +130,12 @@ class Match(Task):
     def stream(self, pipe: GMNPipeline, records: Records, batch_size: int | None = None) -> Iterable[Verdict]:
         return pipe.verdicts(_pairs(records), batch_size)
 
-    def score(self, config: GMNConfig, records: Records, predictions: Sequence[Verdict]) -> dict[str, Any]:
+    def score(self, config: GMNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
         from hf_lattice.tasks.metrics import score_classes, score_grades
 
         gold = gold_labels(config, records)
         if config.kind == "regression":
-            scores = score_grades(gold, [verdict.scores[0] for verdict in predictions])
+            scores: dict[str, Any] = score_grades(gold, [result.scores[0] for result in predictions])
         elif config.kind == "binary":
             gold, chances = _binary(config, gold, predictions)
             tuned, plain = (
@@ -147,8 +144,8 @@ class Match(Task):
             )
             scores = {**tuned, "threshold": config.threshold, **({} if config.threshold == 0.5 else {"untuned": plain})}
         else:
-            scores = score_classes(gold, [verdict.label for verdict in predictions], binary=False)
-        return {**scores, "truncated": sum(verdict.truncated for verdict in predictions)}
+            scores = score_classes(gold, [result.label for result in predictions], binary=False)
+        return {**scores, "truncated": sum(result.truncated for result in predictions)}
 
     def metrics(self, config: GMNConfig) -> tuple[str, ...]:
         return (
@@ -156,8 +153,8 @@ class Match(Task):
         )
 
     def tune_threshold(
-        self, pipe: GMNPipeline, records: Records, predictions: Sequence[Verdict]
-    ) -> list[Verdict] | None:
+        self, pipe: GMNPipeline, records: Records, predictions: Sequence[Prediction]
+    ) -> list[Prediction] | None:
         """Saves the threshold with the best accuracy. None if the model has no threshold."""
         from hf_lattice.tasks.metrics import best_threshold
 
@@ -179,9 +176,7 @@ class Match(Task):
                 f"the teacher's labels are {self.labels(teacher)} and the corpus's are {found}; see --label-map"
             )
 
-    def teacher_inputs(
-        self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable
-    ) -> list[dict[str, Any]]:
+    def teacher_inputs(self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable) -> list[Record]:
         from hf_lattice.tasks.match_mining import PairMiner
 
         miner = PairMiner([*self.texts(gold), *texts], _pairs(gold))
@@ -191,8 +186,13 @@ class Match(Task):
         return [*map(dict, gold), *({"text_a": a, "text_b": b} for a, b in made if usable(a, b))]
 
     def teacher_labelled(
-        self, config: GMNConfig, teacher: GMNConfig, records: Records, predictions: Sequence[Any], min_confidence: float
-    ) -> list[dict[str, Any]]:
+        self,
+        config: GMNConfig,
+        teacher: GMNConfig,
+        records: Records,
+        predictions: Sequence[Prediction],
+        min_confidence: float,
+    ) -> list[Record]:
         """A soft score, averaged with the gold label if there is one. Of three or more classes, the likeliest."""
         gold = [record for record in records if "label" in record]
         id_of = dict(zip(gold_labels(teacher, gold), gold_labels(config, gold), strict=True))
@@ -211,10 +211,10 @@ def _pairs(records: Records) -> list[tuple[str, str]]:
     return [(record["text_a"], record["text_b"]) for record in records]
 
 
-def _binary(config: GMNConfig, gold: Sequence[int], predictions: Sequence[Verdict]) -> tuple[list[int], list[float]]:
+def _binary(config: GMNConfig, gold: Sequence[int], predictions: Sequence[Prediction]) -> tuple[list[int], list[float]]:
     """Whether each pair has the label that the threshold is for, and the probability of that label."""
     index = 0 if match_index(config) == 0 else 1
-    return [int(label == index) for label in gold], [verdict.scores[index] for verdict in predictions]
+    return [int(label == index) for label in gold], [result.scores[index] for result in predictions]
 
 
 TASK = Match()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hf_lattice.corpora.readers.pair_labels import binary
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_pairs import PairSettings
+from hf_lattice.tasks.task import Label
 
 if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _DIRECTIONAL = re.compile("entail|impl[iy]|contradict|answer|蕴[含涵]|蘊[含涵]|矛盾|推出|答", re.IGNORECASE)
 
 
-def match_among(labels: Sequence[Any]) -> int | None:
+def match_among(labels: Sequence[Label]) -> int | None:
     """Which of two labels is the match, if one plainly says yes and the other no."""
     meanings = [binary(str(label)) for label in labels]
     return meanings.index(1) if meanings in ([0, 1], [1, 0]) else None
@@ -28,7 +29,7 @@ def match_index(config: GMNConfig) -> int | None:
     return PairSettings.from_config(vars(config)).match_index if config.kind == "binary" else None
 
 
-def name_classes(labels: Sequence[Any], match_label: Any) -> tuple[list[str], str | None]:
+def name_classes(labels: Sequence[Label], match_label: object) -> tuple[list[str], str | None]:
     """The classes' names and that of the match. `match_label` is the user's word for it, if any."""
     numbered, requested = not isinstance(labels[0], str), None if match_label is None else str(match_label)
     names = [str(label) for label in labels]
@@ -71,7 +72,7 @@ def gold_labels(config: GMNConfig, records: Records) -> list[Any]:
     return [known[str(label)] for label in labels]
 
 
-def match_labels(config: GMNConfig, records: Records) -> tuple[object, object] | None:
+def match_labels(config: GMNConfig, records: Records) -> tuple[Label, Label] | None:
     """The records' labels for a match and for a mismatch, if the model has two labels and knows which is which."""
     if config.model_type != "gmn" or (match := match_index(config)) is None:
         return None

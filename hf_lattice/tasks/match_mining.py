@@ -4,14 +4,14 @@ import random
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.faq_groups import join_pairs
-from hf_lattice.tasks.task import text_key
+from hf_lattice.io.reading import Record
+from hf_lattice.tasks.task import Label, text_key
 
 Pair = tuple[str, str]
 
@@ -94,9 +94,7 @@ class PairMiner:
                 yield text, [block[column] for column in row if groups[column] != group]
 
 
-def negatives(
-    records: Records, match: object, mismatch: object, random_share: float, hard_share: float
-) -> list[dict[str, Any]]:
+def negatives(records: Records, match: Label, mismatch: Label, random_share: float, hard_share: float) -> list[Record]:
     """New pairs labelled `mismatch`, made of a corpus's own texts. The shares are of the number of its pairs."""
     given = [(record["text_a"].strip(), record["text_b"].strip()) for record in records]
     matches = (pair for pair, record in zip(given, records, strict=True) if record["label"] == match)

@@ -12,11 +12,12 @@ import numpy as np
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import flatten
 
 logger = logging.getLogger(__name__)
 
-Entities = Sequence[Mapping[str, Any]]
+Entities = Records
 Scores = dict[str, float]
 _MENTIONS = {"named": ".NAM", "nominal": ".NOM"}
 
@@ -52,16 +53,16 @@ def _from_counts(right: int, predicted: int, gold: int) -> Scores:
 def score_spans(gold: Sequence[Entities], predictions: Sequence[Entities]) -> dict[str, Any]:
     """Strict scores by counting exact spans, which may overlap."""
     wanted, found = (
-        {(own["label"], row, own["start"], own["end"]) for row, entities in enumerate(side) for own in entities}
+        {(span["label"], row, span["start"], span["end"]) for row, entities in enumerate(side) for span in entities}
         for side in (gold, predictions)
     )
     counts = [Counter(span[0] for span in spans) for spans in (wanted & found, found, wanted)]
-    by_type = {name: _from_counts(*(own[name] for own in counts)) for name in sorted(counts[1] | counts[2])}
-    return {**_from_counts(*(own.total() for own in counts)), "mode": "strict", "by_type": by_type}
+    by_type = {name: _from_counts(*(count[name] for count in counts)) for name in sorted(counts[1] | counts[2])}
+    return {**_from_counts(*(count.total() for count in counts)), "mode": "strict", "by_type": by_type}
 
 
-def scorable(record: Mapping[str, Any], predicted: Entities) -> list[Mapping[str, Any]]:
-    """The predictions that a partly labelled record can judge: of its labelled types, outside unknown stretches."""
+def scorable(record: Mapping[str, Any], predicted: Iterable[Any]) -> list[Any]:
+    """The predictions that a partly labelled record can score: of its labelled types, outside unknown stretches."""
     unknown, types = record.get("unknown") or (), record.get("labelled_types")
     return [
         entity
@@ -71,9 +72,7 @@ def scorable(record: Mapping[str, Any], predicted: Entities) -> list[Mapping[str
     ]
 
 
-def score_entities(
-    records: Sequence[Mapping[str, Any]], predictions: Sequence[Entities], *, nested: bool = False
-) -> dict[str, Any]:
+def score_entities(records: Records, predictions: Sequence[Entities], *, nested: bool = False) -> dict[str, Any]:
     """Strict scores, overall and by type. Unless `nested`, gold entities that overlap a longer one are `left_out`."""
     flat = [(record["entities"], []) if nested else flatten(record["entities"]) for record in records]
     gold = [kept for kept, _ in flat]

@@ -14,10 +14,11 @@ from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_constraints import white_space_in
 from hf_lattice.models.infer_tags import bio_labels, entity_types_of
 from hf_lattice.tasks.ner_augmentation import swap_mentions
-from hf_lattice.tasks.task import Axes, Task, Usable, default_count
+from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Task, Usable, default_count
 
 if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
+    from hf_lattice.io.reading import Record
     from hf_lattice.models.configuration_cgn import CGNConfig
     from hf_lattice.models.modeling_cgn import CGNModel
     from hf_lattice.models.pipeline_cgn import CGNPipeline
@@ -50,18 +51,17 @@ class Ner(Task):
             return sorted(labels)
         raise InputError("the training corpus holds no entity; `hf-lattice inspect` shows how it was read")
 
-    def parse_labels(self, labels: Sequence[Any] | str | None) -> list[str]:
+    def parse_labels(self, labels: Sequence[Label] | str | None) -> list[str]:
         """The labels that a caller of `from_base` named, as `with_labels` takes them."""
         if not labels or isinstance(labels, str) or not all(isinstance(label, str) for label in labels):
             raise InputError(f'the labels are a list of entity types such as ["PER", "LOC"], not {labels!r}')
-        return list(dict.fromkeys(labels))
+        return list(dict.fromkeys(map(str, labels)))
 
-    def with_labels(
-        self, labels: Sequence[str], given: Mapping[str, Any], inherited: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def with_labels(self, labels: Sequence[Label], given: Settings, inherited: Settings) -> dict[str, object]:
         """The config's fields: those `given`, over those that follow from the labels, over a checkpoint's."""
-        are_tags = "O" in labels and any(label.startswith("B-") for label in labels)
-        settings = {**inherited, "id2label": dict(enumerate(labels if are_tags else bio_labels(labels))), **given}
+        names = list(map(str, labels))
+        are_tags = "O" in names and any(name.startswith("B-") for name in names)
+        settings = {**inherited, "id2label": dict(enumerate(names if are_tags else bio_labels(names))), **given}
         outer = {*inherited.get("outer_types", ()), *given.get("outer_types", ())}
         settings["outer_types"] = [name for name in entity_types_of(settings["id2label"]) if name in outer]
         if settings.setdefault("decoder", "span" if settings.get("nested") else "crf") == "span":
@@ -70,19 +70,19 @@ class Ner(Task):
             logger.warning("A CRF cannot nest entities, so it learns the longest; --set decoder=span learns them all")
         return settings | {"nested": False, "outer_types": []}
 
-    def corpus_settings(self, records: Records) -> dict[str, Any]:
+    def corpus_settings(self, records: Records) -> dict[str, object]:
         """The config's fields that follow from the training corpus, beyond its labels."""
-        mentions = (record["text"][own["start"] : own["end"]] for record in records for own in record["entities"])
+        mentions = (row["text"][span["start"] : span["end"]] for row in records for span in row["entities"])
         holding = Counter(label for record in records for label in _outer_labels(record["entities"]))
         counts = Counter(entity["label"] for record in records for entity in record["entities"])
         outer = sorted(label for label, count in holding.items() if count > _RARE * counts[label])
         nested = sum(holding[label] for label in outer) > _RARE * counts.total()
         return {"white_space_in_entities": white_space_in(mentions), "nested": nested, "outer_types": outer}
 
-    def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[dict[str, Any]], set[str]]:
+    def rename_labels(self, records: Records, names: Mapping[str, str]) -> tuple[list[Record], set[str]]:
         """The records with their labels mapped, and the labels that they had."""
 
-        def renamed(entities: Records) -> list[dict[str, Any]]:
+        def renamed(entities: Records) -> list[Record]:
             kept = (entity for entity in entities if names.get(entity["label"]) != "O")
             return [{**entity, "label": names.get(entity["label"], entity["label"])} for entity in kept]
 
@@ -94,9 +94,7 @@ class Ner(Task):
     def missing_labels(self, config: CGNConfig, records: Records) -> set[str]:
         return _entity_types(records) - set(config.entity_types)
 
-    def model_settings(
-        self, settings: Mapping[str, Any], tokenizer_settings: Mapping[str, Any], limit: int | None
-    ) -> dict[str, Any]:
+    def model_settings(self, settings: Settings, tokenizer_settings: Settings, limit: int | None) -> dict[str, object]:
         """The config's fields that follow from the tokenizer, and from the most tokens that the encoder takes."""
         if limit and settings.get("window_size", 510) > limit - 2:
             return {"window_size": limit - 2, "window_overlap": min(settings.get("window_overlap", 128), limit // 4)}
@@ -105,7 +103,7 @@ class Ner(Task):
     def tokenizer_settings(self, config: CGNConfig) -> dict[str, Any]:
         return {"entity_types": config.entity_types}
 
-    def fixed_by(self, base: CGNConfig) -> dict[str, Any]:
+    def fixed_by(self, base: CGNConfig) -> dict[str, object]:
         """The config's fields that a start from this base decides."""
         from transformers import PreTrainedConfig
 
@@ -150,12 +148,10 @@ class Ner(Task):
         preprocessor = NerPreprocessor(tokenizer, config.label2id, *windows, nested=nested)
         return [example for record in records for example in preprocessor.examples(record)]
 
-    def stream(
-        self, pipe: CGNPipeline, records: Records, batch_size: int | None = None
-    ) -> Iterable[list[dict[str, Any]]]:
+    def stream(self, pipe: CGNPipeline, records: Records, batch_size: int | None = None) -> Iterable[list[Record]]:
         return pipe.records(self.texts(records), batch_size)
 
-    def score(self, config: CGNConfig, records: Records, predictions: Sequence[Any]) -> dict[str, Any]:
+    def score(self, config: CGNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
         from hf_lattice.tasks.metrics import score_entities
 
         return score_entities(records, predictions, nested=config.nested)
@@ -163,7 +159,9 @@ class Ner(Task):
     def metrics(self, config: CGNConfig) -> tuple[str, ...]:
         return "f1", "precision", "recall"
 
-    def tune_threshold(self, pipe: CGNPipeline, records: Records, predictions: Sequence[Any]) -> list[Any]:
+    def tune_threshold(
+        self, pipe: CGNPipeline, records: Records, predictions: Sequence[Prediction]
+    ) -> list[Prediction]:
         """Saves the entity bias with the best F1, less a price for moving it that a small dev set seldom pays."""
         from hf_lattice.corpora.spans import flatten
         from hf_lattice.tasks.metrics import scorable, score_spans
@@ -172,7 +170,7 @@ class Ner(Task):
         gold = [record["entities"] if config.nested else flatten(record["entities"])[0] for record in records]
         start, price = config.entity_bias, _BIAS_PRICE / max(1, sum(map(len, gold)))
 
-        def gain(step: float, found: Sequence[Any]) -> float:
+        def gain(step: float, found: Sequence[Prediction]) -> float:
             return float(score_spans(gold, list(map(scorable, records, found)))["f1"]) - price * abs(step)
 
         best = gain(0, predictions), 0.0, list(predictions)
@@ -193,9 +191,7 @@ class Ner(Task):
         if unused := set(teacher.entity_types) - _entity_types(gold):
             logger.warning("The teacher's labels that the corpus lacks are left out: %s", ", ".join(sorted(unused)))
 
-    def teacher_inputs(
-        self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable
-    ) -> list[dict[str, Any]]:
+    def teacher_inputs(self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable) -> list[Record]:
         """The records for a teacher to label: of the extra `texts`, and `count` that are made and `usable`."""
         if count is None:
             count = 0 if texts else default_count(gold)
@@ -203,8 +199,13 @@ class Ner(Task):
         return [{"text": text} for text in dict.fromkeys([*texts, *made]) if text not in known]
 
     def teacher_labelled(
-        self, config: CGNConfig, teacher: CGNConfig, records: Records, predictions: Sequence[Any], min_confidence: float
-    ) -> list[dict[str, Any]]:
+        self,
+        config: CGNConfig,
+        teacher: CGNConfig,
+        records: Records,
+        predictions: Sequence[Prediction],
+        min_confidence: float,
+    ) -> list[Record]:
         """Training records for a model with `config`, from the teacher's predictions as JSON holds them."""
         labels, labelled = set(config.entity_types), []
         for record, found in zip(records, predictions, strict=True):

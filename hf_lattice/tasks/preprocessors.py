@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import flatten, tags_to_entities
+from hf_lattice.io.reading import Record
 from hf_lattice.models.cgn_labels import IGNORE, NOT_INSIDE
 from hf_lattice.models.infer_pairs import prepare_pair
 from hf_lattice.models.infer_windows import windows
@@ -17,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 _VERSION = 3  # datasets does not see changes to code, so raise this when the same input gives another output.
 _ROWS_AT_ONCE = 64
+
+Columns = Mapping[str, Sequence[object]]
 
 
 class Example(NamedTuple):
@@ -48,15 +52,17 @@ def encode_examples(tokenizer: LatticeTokenizer, examples: Sequence[Example]) ->
             for row, example in zip(batch["nested_spans"], examples, strict=True):
                 row[: len(example.nested_spans or ())] = np.reshape(example.nested_spans or (), (-1, 3))
         if types := max(len(example.unknown_types or ()) for example in examples):
-            batch["unknown_types"] = np.array([own.unknown_types or [0] * types for own in examples], dtype=np.int64)
+            batch["unknown_types"] = np.array(
+                [row.unknown_types or [False] * types for row in examples], dtype=np.int64
+            )
     elif examples[0].label is not None:
         labels = np.array([example.label for example in examples])
         batch["labels"] = labels.astype(np.float32 if labels.dtype.kind == "f" else np.int64)
     return batch
 
 
-def _columns(tokenizer: LatticeTokenizer, examples: Sequence[Example], labelled: bool) -> dict[str, list[Any]]:
-    columns: dict[str, list[Any]] = {name: [] for name in [*tokenizer.model_input_names, *["labels"] * labelled]}
+def _columns(tokenizer: LatticeTokenizer, examples: Sequence[Example], labelled: bool) -> dict[str, list[object]]:
+    columns: dict[str, list[object]] = {name: [] for name in [*tokenizer.model_input_names, *["labels"] * labelled]}
     for start in range(0, len(examples), _ROWS_AT_ONCE):
         chunk = examples[start : start + _ROWS_AT_ONCE]
         for name, rows in encode_examples(tokenizer, chunk).items():
@@ -66,7 +72,7 @@ def _columns(tokenizer: LatticeTokenizer, examples: Sequence[Example], labelled:
     return columns
 
 
-def _records(batch: Mapping[str, Any], *choices: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+def _records(batch: Columns, *choices: tuple[str, ...]) -> Iterator[Record]:
     needed = next((names for names in choices if all(name in batch for name in names)), None)
     if needed is None:
         raise ValueError(f"needs the columns {' or '.join(map(str, choices))}; the batch has {list(batch)}")
@@ -76,7 +82,7 @@ def _records(batch: Mapping[str, Any], *choices: tuple[str, ...]) -> Iterator[di
     return (dict(zip(names, values, strict=True)) for values in zip(*(batch[name] for name in names), strict=True))
 
 
-def _class_names(batch: Mapping[str, Any], column: str, given: Sequence[str] | None) -> Sequence[str] | None:
+def _class_names(batch: Columns, column: str, given: Sequence[str] | None) -> Sequence[str] | None:
     """The names that a column's numbers stand for: the given ones, or its `ClassLabel`'s. None if it has none."""
     if given is not None or column not in batch:
         return given
@@ -85,7 +91,7 @@ def _class_names(batch: Mapping[str, Any], column: str, given: Sequence[str] | N
     return None if names is None or _are_numbered(names) else names
 
 
-def _features(batch: Mapping[str, Any]) -> Iterator[Mapping[str, Any] | None]:
+def _features(batch: Columns) -> Iterator[Mapping[str, object] | None]:
     """A streamed or formatted data set gives plain dicts, so its features are known only to the `map` that calls us."""
     yield getattr(getattr(batch, "formatter", None), "features", None)
     for frame, _ in traceback.walk_stack(None):
@@ -140,7 +146,7 @@ class NerPreprocessor:
         self.label_names, self.nested = label_names, nested
         self.types = [label[2:] for label in sorted(label2id, key=label2id.__getitem__) if label.startswith("B-")]
 
-    def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[Any]]:
+    def __call__(self, batch: Columns) -> dict[str, list[object]]:
         records = _records(batch, ("text", "entities"), ("tokens", "ner_tags"))
         names = None if "entities" in batch else _class_names(batch, "ner_tags", self.label_names)
         spans = [record if "entities" in record else self._from_tags(record, names) for record in records]
@@ -168,11 +174,11 @@ class NerPreprocessor:
         spans = list(windows(text, self.window_size, self.window_overlap))
         begin_of = {index: self.label2id[f"B-{name[2:]}"] for name, index in self.label2id.items() if name[:2] == "I-"}
         # A span has one type, so of two entities on the same span the first is learned.
-        others = {(own["start"], own["end"]): self.types.index(own["label"]) for own in reversed(inner)}
-        for own in outer:
-            others.pop((own["start"], own["end"]), None)
+        others = {(span["start"], span["end"]): self.types.index(span["label"]) for span in reversed(inner)}
+        for entity in outer:
+            others.pop((entity["start"], entity["end"]), None)
         listed = record.get("labelled_types", False)
-        unknown_types = None if listed is False else [listed is not None and own not in listed for own in self.types]
+        unknown = None if listed is False else [listed is not None and name not in listed for name in self.types]
         for first, stop in spans:
             seen = labels[first:stop].copy()
             seen[0] = begin_of.get(int(seen[0]), seen[0])
@@ -183,9 +189,9 @@ class NerPreprocessor:
             within = [(i - first + 1, j - first + 1, kind) for (i, j), kind in others.items() if first <= i < j <= stop]
             if self.nested and len(within) > len(seen):
                 raise ValueError(f"this text has more nested entities than characters: {text[:30]!r}")
-            yield Example((text[first:stop],), seen, within if self.nested else None, unknown_types)
+            yield Example((text[first:stop],), seen, within if self.nested else None, unknown)
 
-    def _from_tags(self, record: Mapping[str, Any], label_names: Sequence[str] | None) -> dict[str, Any]:
+    def _from_tags(self, record: Record, label_names: Sequence[str] | None) -> Record:
         given = [_named(tag, label_names) for tag in record["ner_tags"]]
         names: dict[int, str] = {index: name for name, index in self.label2id.items()} | {IGNORE: "?"}
         if strange := [tag for tag in given if not isinstance(tag, str) and tag not in names]:
@@ -227,14 +233,14 @@ class PairPreprocessor:
         self.symmetric = tokenizer.symmetric_pairs if symmetric is None else symmetric
         self.label_names = label_names
 
-    def __call__(self, batch: Mapping[str, Any]) -> dict[str, list[Any]]:
+    def __call__(self, batch: Columns) -> dict[str, list[object]]:
         records = list(_records(batch, ("text_a", "text_b")))
         names = _class_names(batch, "label", self.label_names)
         if names is not None and (self.label_names or not _are_numbered(self.label2id)):
             records = [record | {"label": _named(record.get("label"), names)} for record in records]
         return _columns(self.tokenizer, self.examples(records), "label" in batch)
 
-    def examples(self, records: Sequence[Mapping[str, Any]]) -> list[Example]:
+    def examples(self, records: Records) -> list[Example]:
         pairs = [
             prepare_pair(record["text_a"], record["text_b"], self.max_length, self.symmetric) for record in records
         ]
@@ -244,7 +250,7 @@ class PairPreprocessor:
             Example(pair[:2], self._label(record.get("label"))) for pair, record in zip(pairs, records, strict=True)
         ]
 
-    def _label(self, label: Any) -> Any:
+    def _label(self, label: object) -> object:
         if isinstance(label, str) and label not in self.label2id:
             raise ValueError(
                 f"the label {label!r} is not in label2id, which holds {list(self.label2id)}; pass the model's "

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from hf_lattice.corpora.corpus import Records
     from hf_lattice.models.configuration_lattice import LatticeConfig
 
+Label = str | int | float
+"""An entity type, a class of pairs, or a grade."""
+Prediction = Any
+"""For one record, whatever its task's `stream` gives."""
+Settings = Mapping[str, Any]
+"""Fields of a config or of other arguments, by name."""
 Axes = dict[int, Sequence[Hashable]]
 """For some axes of a weight, a name for each index."""
 Usable = Callable[..., bool]
@@ -47,10 +53,10 @@ class Task(ABC):
         return (record[key] for record in records for key in self.text_keys)
 
     @abstractmethod
-    def stream(self, pipe: Pipeline, records: Records, batch_size: int | None = None) -> Iterable[Any]:
+    def stream(self, pipe: Pipeline, records: Records, batch_size: int | None = None) -> Iterable[Prediction]:
         """A prediction for each record, made as it is for users."""
 
-    def predict(self, pipe: Pipeline, records: Records, batch_size: int | None = None) -> list[Any]:
+    def predict(self, pipe: Pipeline, records: Records, batch_size: int | None = None) -> list[Prediction]:
         """`stream` as a list, with a progress bar. Distributed processes share the work."""
         from accelerate.utils import gather_object
         from torch import distributed

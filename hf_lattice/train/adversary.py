@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
 
 import torch
 from torch import nn
@@ -21,10 +20,10 @@ def adversarial_step(step: Callable[[], torch.Tensor], embeddings: nn.Module, ep
     """
     gradients: list[torch.Tensor] = []
 
-    def record(module: nn.Module, inputs: Any, embedded: torch.Tensor) -> None:
+    def record(module: nn.Module, inputs: object, embedded: torch.Tensor) -> None:
         embedded.requires_grad_().register_hook(gradients.append)
 
-    def perturb(module: nn.Module, inputs: Any, embedded: torch.Tensor) -> torch.Tensor:
+    def perturb(module: nn.Module, inputs: object, embedded: torch.Tensor) -> torch.Tensor:
         gradient = gradients[-1].float()  # A step that is being recorded has had a warm-up pass before.
         size = (embedded.detach().float() * gradient.any(-1, keepdim=True)).norm()
         return embedded + (epsilon * size * gradient / gradient.norm().clamp(min=1e-20)).to(embedded.dtype)

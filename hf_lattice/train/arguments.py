@@ -3,7 +3,6 @@
 import argparse
 import logging
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +14,7 @@ from transformers.hf_argparser import string_to_bool
 from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.encoder_vectors import cpu_has_bf16
 from hf_lattice.runtime.devices import default_accelerator
+from hf_lattice.tasks.task import Settings
 from hf_lattice.train.flags import Options, checked_settings
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class LatticeTrainingArguments(Options, TrainingArguments):
         return min(1, int(super().n_gpu))
 
 
-def parse_training_flags(flags: list[str]) -> dict[str, Any]:
+def parse_training_flags(flags: list[str]) -> dict[str, object]:
     """Only the fields that the flags name. A boolean flag with no value is true."""
     parser = HfArgumentParser(
         LatticeTrainingArguments, prog="hf-lattice train", usage=argparse.SUPPRESS, allow_abbrev=False
@@ -47,7 +47,7 @@ def parse_training_flags(flags: list[str]) -> dict[str, Any]:
     return vars(parser.parse_args(flags))
 
 
-def training_arguments(named: Mapping[str, Any], output_dir: str, has_bert: bool = False) -> LatticeTrainingArguments:
+def training_arguments(named: Settings, output_dir: str, has_bert: bool = False) -> LatticeTrainingArguments:
     """A GPU is used when there is one, and Apple's MPS only if `use_cpu` is false."""
     named = checked_settings(named, LatticeTrainingArguments)
     has_mps = named.get("use_cpu") is False and torch.backends.mps.is_available()
@@ -77,7 +77,7 @@ def training_arguments(named: Mapping[str, Any], output_dir: str, has_bert: bool
     return args
 
 
-def _precision(settings: dict[str, Any], on_cpu: bool, on_cuda: bool, has_bert: bool) -> dict[str, Any]:
+def _precision(settings: Settings, on_cpu: bool, on_cuda: bool, has_bert: bool) -> dict[str, bool]:
     """The default precision, if the settings and the launcher name none. On a CPU, only BERT gains from bf16."""
     if on_cpu and settings.get("fp16"):
         raise InputError("fp16 needs a GPU; on a CPU, use --bf16")

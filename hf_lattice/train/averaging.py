@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from transformers import TrainerCallback, TrainerState
 
 _FILE = "average.safetensors"
 _RECENCY = 6  # Step t moves the average 6/t of the way, so that it weighs about the last sixth of the run so far.
@@ -20,7 +19,7 @@ class WeightAverage(TrainerCallback):
         self.weights = {name: weight for name, weight in weights.items() if weight.requires_grad}
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
 
-    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_step_end(self, args: object, state: TrainerState, control: object, **kwargs: object) -> None:
         if self.weights:
             with torch.no_grad():
                 share = min(1.0, _RECENCY / state.global_step)

@@ -1,7 +1,6 @@
 """Starting from the pretrained base: a CGN checkpoint whose lexicon, word tables and encoder serve both tasks."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.configuration_lattice import LatticeConfig
@@ -9,6 +8,7 @@ from hf_lattice.runtime import locating
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.runtime.locating import BASE, ModelFiles, ModelName
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import Label
 from hf_lattice.train.recipe import Recipe, default_recipe
 from hf_lattice.train.setup import ModelAndTokenizer, check_settings
 from hf_lattice.train.transfer import transfer
@@ -16,11 +16,11 @@ from hf_lattice.train.transfer import transfer
 
 def from_base(
     task: str,
-    labels: Sequence[Any] | str | None = None,
+    labels: Sequence[Label] | str | None = None,
     *,
     texts: Iterable[str] = (),
     base: ModelName | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> ModelAndTokenizer:
     """A model on the pretrained base with a new head, and its tokenizer, ready for a stock Trainer.
 

@@ -1,7 +1,6 @@
 """When a run saves and stops, and what it shows meanwhile."""
 
 import logging
-from typing import Any
 
 from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
@@ -24,14 +23,14 @@ def out_of_patience(args: Arguments, state: TrainerState) -> bool:
 class SaveAndStop(TrainerCallback):
     """Saves after every evaluation and never just before one, so that a resumed run misses none."""
 
-    def on_step_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_step_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         if args.eval_strategy == "epoch" and (state.epoch == int(state.epoch) or control.should_training_stop):
             control.should_save = False
 
-    def on_epoch_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_epoch_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         control.should_save |= args.eval_strategy == "epoch" and args.save_strategy == "steps"
 
-    def on_evaluate(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_evaluate(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         control.should_save = args.save_strategy != "no"
         if out_of_patience(args, state):
             logger.info("Stopping: no gain on dev in %d evaluations", args.patience)
@@ -41,15 +40,14 @@ class SaveAndStop(TrainerCallback):
 class Progress(TrainerCallback):
     """A bar and a line for each evaluation, on standard error; Trainer's own go to standard output."""
 
-    def on_train_begin(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_train_begin(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         hidden = args.disable_tqdm or not state.is_world_process_zero or None
         self.bar = tqdm(desc="Training", total=state.max_steps, initial=state.global_step, unit="step", disable=hidden)
 
-    def on_step_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_step_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         self.bar.update()
 
-    def on_log(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
-        logs = kwargs["logs"]
+    def on_log(self, args: object, state: TrainerState, control: object, logs: dict[str, float], **_: object) -> None:
         shown = [
             f"{name.replace('eval_', 'dev ')} {value:.4f}"
             for name, value in logs.items()
@@ -61,5 +59,5 @@ class Progress(TrainerCallback):
             self.bar.clear()
             logger.info("Epoch %.4g: %s", state.epoch or 0, ", ".join(shown))
 
-    def on_train_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+    def on_train_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         self.bar.close()

@@ -20,6 +20,7 @@ from hf_lattice.lexicon.encoder_vectors import cache_folder
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime.loading import load_pipeline
 from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelFiles
+from hf_lattice.tasks.task import Prediction
 from hf_lattice.train.checkpointing import checksum, outside
 from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
@@ -64,7 +65,7 @@ class Distillation:
         labelled = self._task.teacher_labelled(config, self._config, self._inputs, predictions, settings.min_confidence)
         return [*labelled, *list(self._gold) * settings.gold_copies]
 
-    def _predict(self, args: TrainingArguments) -> list[Any]:
+    def _predict(self, args: TrainingArguments) -> list[Prediction]:
         """Cached in chunks, so that a killed run or another student repeats none. Distributed processes share them."""
         pipe, device = None, "cpu" if self._teacher.is_export else args.device
         folder, done = cache_folder() / f"teacher-{self._checksum}", []

@@ -43,7 +43,7 @@ def load_faq(job: Job, dev_share: float) -> Faq | None:
         raise InputError("--label-map and --dataset are for labelled pairs, and --train is a FAQ")
     if not all(kinds):
         raise InputError("holds no FAQ, and another training file does; give one kind", job.train[kinds.index(False)])
-    read = {name: [entry for file in own for entry in read_faq(file, **given)] for name, own in files.items() if own}
+    read = {name: [entry for file in files[name] for entry in read_faq(file, **given)] for name in files if files[name]}
     groups, positions = _merge(read.pop("train"))
     queries = {name: _queries(entries, groups, positions, files[name][0]) for name, entries in read.items()}
     held: dict[int, list[str]] = {}
@@ -56,14 +56,14 @@ def load_faq(job: Job, dev_share: float) -> Faq | None:
             "`hf-lattice index` searches a FAQ without training",
             job.train[0],
         )
-    pairs = {"train": make_pairs(trained)} | {name: make_pairs(groups, own) for name, own in queries.items()}
+    pairs = {"train": make_pairs(trained)} | {name: make_pairs(groups, queries[name]) for name in queries}
     if held:
         pairs["dev"] = make_pairs(list(held.values()))
     logger.info(
         "Made %d pairs of %d phrasings of %d entries", len(pairs["train"]), sum(map(len, trained)), len(trained)
     )
     splits = {name: Corpus("match", "faq", pairs[name]) for name in files if name in pairs}
-    return Faq(splits, {name: LabelledQueries(groups, own) for name, own in queries.items()})
+    return Faq(splits, {name: LabelledQueries(groups, queries[name]) for name in queries})
 
 
 def _keys(entry: Entry) -> list[tuple[str, str]]:

@@ -2,9 +2,9 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
 
 from hf_lattice.corpora.faq_groups import Group
+from hf_lattice.io.reading import Record
 from hf_lattice.tasks.match_mining import PairMiner
 
 _WANTED_POSITIVES, _MIN_PARTNERS, _MAX_PARTNERS = 6000, 2, 12
@@ -12,7 +12,7 @@ _WANTED_POSITIVES, _MIN_PARTNERS, _MAX_PARTNERS = 6000, 2, 12
 _HARD_SHARE = 2 / 3
 
 
-def make_pairs(groups: Sequence[Group], queries: Sequence[tuple[str, int]] = ()) -> list[dict[str, Any]]:
+def make_pairs(groups: Sequence[Group], queries: Sequence[tuple[str, int]] = ()) -> list[Record]:
     """Pairs each query, or else each text, with phrasings of its group, and with near and random ones of the others."""
     members = [(text, position) for position, group in enumerate(groups) for text in group]
     generator, anchors = random.Random(0), queries or members

@@ -34,7 +34,7 @@ class Answers(NamedTuple):
 
     def summary(self, threshold: float) -> dict[str, float]:
         passed = {"top1": self.right >= 0, "top1_above_threshold": self.right >= threshold}
-        return {"queries": len(self.right), **{name: float(own.mean()) for name, own in passed.items()}}
+        return {"queries": len(self.right), **{name: float(hits.mean()) for name, hits in passed.items()}}
 
 
 def ask(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, faq: LabelledQueries) -> Answers:
@@ -83,15 +83,15 @@ def keep_the_better(
         kept = "trained" if finds_as_many and clearly_better(new, old, MIN_QUERIES) else "untrained"
         model.load_state_dict(trained if kept == "trained" else untrained, strict=False)
     threshold = model.config.search_threshold = choose_threshold(dev[kept], default)
-    count, top1 = len(dev[kept].right), {f"top1_{name}": float((own.right >= 0).mean()) for name, own in dev.items()}
+    count, first = len(dev[kept].right), {name: answers.right >= 0 for name, answers in dev.items()}
     why = f"fewer than {MIN_QUERIES} queries decide nothing" if count < MIN_QUERIES else "that is no clear gain"
     logger.warning(
         "Kept the %s weights, and %s search_threshold %g. On %d dev queries, the right entry is first for %s%s",
         *(kept, "their" if threshold == default else "from dev the", threshold, count),
-        " and ".join(f"{(own.right >= 0).sum()} {name}" for name, own in dev.items()),
+        " and ".join(f"{hits.sum()} {name}" for name, hits in first.items()),
         f"; {why}. More similar questions, or --dev, may change that" if kept == "untrained" else "",
     )
-    scores = {"dev": dev[kept].summary(threshold) | top1}
+    scores = {"dev": dev[kept].summary(threshold) | {f"top1_{name}": float(first[name].mean()) for name in first}}
     if "test" in queries:
         scores["test"] = ask(model, tokenizer, queries["test"]).summary(threshold)
     return {"weights": kept, "threshold": threshold, **scores}

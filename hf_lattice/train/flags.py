@@ -5,16 +5,16 @@ this module, so it imports nothing heavy.
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.tasks.task import Settings
 from hf_lattice.train.recipe import require_known
 
 
-def _flag(default: Any, text: str) -> Any:
+def _flag(default: object, text: str) -> Any:
     return field(default=default, metadata={"help": text})
 
 
@@ -50,7 +50,7 @@ class DistillationSettings:
     gold_rate_factor: float = _flag(0.25, "the finish's learning rates, as a share of those before (0.25)")
 
     @classmethod
-    def checked(cls, settings: Mapping[str, Any]) -> "DistillationSettings":
+    def checked(cls, settings: Settings) -> "DistillationSettings":
         require_known("distillation", settings, list(hints := get_type_hints(cls)))
         return cls(**{name: _checked_value(name, value, hints[name]) for name, value in settings.items()})
 
@@ -115,7 +115,7 @@ _SHARES = ("dev_share", "label_smoothing_factor", "adam_beta1", "adam_beta2", "m
 _UNSET_IF_NEGATIVE = ("max_steps", "local_rank")
 
 
-def checked_settings(settings: Mapping[str, Any], arguments: type[Options]) -> dict[str, Any]:
+def checked_settings(settings: Settings, arguments: type[Options]) -> dict[str, Any]:
     """The settings as fields of `arguments`, from flags and recipes alike. Raises for any that would not work."""
     known = {item.name: item for item in fields(arguments) if item.init}
     require_known("training", settings, list(known))
@@ -130,7 +130,7 @@ def checked_settings(settings: Mapping[str, Any], arguments: type[Options]) -> d
     return checked
 
 
-def _default(item: Field[Any]) -> Any:
+def _default(item: Field[object]) -> object:
     return item.default if item.default_factory is MISSING else item.default_factory()
 
 
@@ -163,7 +163,7 @@ def _check_range(name: str, value: float) -> None:
         raise InputError(f"{name} must be at least 0, not {value}")
 
 
-def _check_together(settings: Mapping[str, Any]) -> None:
+def _check_together(settings: Settings) -> None:
     """Refuses a setting that another would leave without effect."""
     optimizer = settings.get("optim", "adamw_torch")
     for name in settings:

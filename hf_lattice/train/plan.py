@@ -5,13 +5,14 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.locating import BASE, STARTER_MATCHER, ModelFiles
+from hf_lattice.tasks.task import Settings
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.base import can_be_base, mismatch
 from hf_lattice.train.flags import DistillationSettings, checked_settings
@@ -24,7 +25,7 @@ NONE = "none"
 _RATES = _RATE, _ENCODER_RATE = "learning_rate", "encoder_learning_rate"
 _MIX_ONLY = ("max_steps", "eval_delay", "eval_steps", "save_strategy", "min_auto_steps", "max_auto_steps")
 # Requesting any of the first switches off the defaults that would change it.
-_OVERRULES: dict[tuple[str, ...], dict[str, Any]] = {
+_OVERRULES: dict[tuple[str, ...], Settings] = {
     ("num_train_epochs", "max_steps"): {"min_auto_steps": None, "max_auto_steps": None},
     ("per_device_train_batch_size", "gradient_accumulation_steps"): {"min_epoch_steps": None, "max_epoch_steps": None},
     ("patience", "metric_for_best_model", "load_best_model_at_end"): {"min_dev_records": 0},
@@ -41,7 +42,7 @@ class Job:
     dev: str | None = None
     test: str | None = None
     dataset: str | None = None
-    corpus_options: Mapping[str, Any] = field(default_factory=dict)
+    corpus_options: Settings = field(default_factory=dict)
     label_map: Mapping[str, str] = field(default_factory=dict)
     recipe: str | None = None
     overrides: Recipe = field(default_factory=Recipe)
@@ -83,7 +84,7 @@ class Plan:
         return bool(self.start.config.encoder_config if self.start else self.recipe.encoder)
 
     @property
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> Settings:
         """With a teacher, the training settings of the last stage, on the corpus alone."""
         settings = {name: value for name, value in self.recipe.training.items() if name not in _MIX_ONLY}
         if settings.get("eval_strategy") != "no":
@@ -139,7 +140,7 @@ def _is_base(files: ModelFiles, task: str) -> bool:
     return files.task.name != task and can_be_base(files)
 
 
-def _defaults(job: Job, recipe: Recipe, requested: Mapping[str, Any], start: Start | None) -> Recipe:
+def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None) -> Recipe:
     """Those for the start and the teacher, fitted to the requested training settings."""
     if start is None:
         defaults = default_recipe(job.task, "encoder" if recipe.encoder else "small")

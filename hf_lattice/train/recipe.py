@@ -1,6 +1,5 @@
 """Recipes: YAML files of settings, laid over the task's defaults."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -11,6 +10,7 @@ from typing import Any
 import yaml
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.tasks.task import Settings
 
 RECIPES = Path(__file__).with_name("recipes")
 _NAMES = ("task", "description", "encoder", "start")
@@ -35,12 +35,12 @@ class Recipe:
     task: str | None = None
     description: str = ""
     encoder: str | None = None
-    lexicon: Mapping[str, Any] = field(default_factory=dict)
-    tokenizer: Mapping[str, Any] = field(default_factory=dict)
-    model: Mapping[str, Any] = field(default_factory=dict)
-    training: Mapping[str, Any] = field(default_factory=dict)
+    lexicon: Settings = field(default_factory=dict)
+    tokenizer: Settings = field(default_factory=dict)
+    model: Settings = field(default_factory=dict)
+    training: Settings = field(default_factory=dict)
     start: str | None = None
-    distillation: Mapping[str, Any] = field(default_factory=dict)
+    distillation: Settings = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in _SECTIONS:
@@ -71,9 +71,9 @@ def read_recipe(name: str) -> Recipe:
     return _checked(content, path)
 
 
-def parse_settings(settings: list[str], flags: list[tuple[str, Any]]) -> Recipe:
+def parse_settings(settings: list[str], flags: list[tuple[str, object]]) -> Recipe:
     """From `SECTION.KEY=VALUE` strings, and what other flags set. A key with no section is the model's."""
-    content: dict[str, dict[str, Any]] = {}
+    content: dict[str, dict[str, object]] = {}
     for key, value in [*map(_key_and_value, settings), *flags]:
         section, _, name = key.rpartition(".")
         if name in content.setdefault(section or "model", {}):
@@ -82,7 +82,7 @@ def parse_settings(settings: list[str], flags: list[tuple[str, Any]]) -> Recipe:
     return _checked(content, "--set")
 
 
-def _key_and_value(setting: str) -> tuple[str, Any]:
+def _key_and_value(setting: str) -> tuple[str, object]:
     with suppress(yaml.YAMLError, ValueError):
         key, value = setting.split("=", 1)
         return key, yaml.safe_load(value)
@@ -94,7 +94,7 @@ def default_recipe(task: str, kind: str) -> Recipe:
     return read_recipe(str(RECIPES / "defaults" / f"{task}-{kind}.yaml"))
 
 
-def require_known(section: str, settings: Mapping[str, Any], known: list[str]) -> None:
+def require_known(section: str, settings: Settings, known: list[str]) -> None:
     if unknown := sorted(set(settings) - set(known)):
         close = get_close_matches(unknown[0], known, 1)
         raise InputError(
@@ -102,7 +102,7 @@ def require_known(section: str, settings: Mapping[str, Any], known: list[str]) -
         )
 
 
-def _checked(content: Any, origin: str | Path) -> Recipe:
+def _checked(content: object, origin: str | Path) -> Recipe:
     keys = [item.name for item in fields(Recipe)]
     if not isinstance(content, dict) or not set(content) <= set(keys):
         raise InputError(f"a recipe is a mapping with the keys {', '.join(keys)}", origin)
@@ -115,7 +115,7 @@ def _checked(content: Any, origin: str | Path) -> Recipe:
     return Recipe(**content)
 
 
-def _number(value: Any) -> Any:
+def _number(value: object) -> object:
     """YAML reads 3e-3 as a string."""
     try:
         return float(value) if isinstance(value, str) and "e" in value.lower() else value

@@ -8,9 +8,9 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from hf_lattice.corpora.corpus import Records
+from hf_lattice.io.reading import Record
 from hf_lattice.models.pipeline_cgn import CGNPipeline
 from hf_lattice.tasks import get_task
 
@@ -38,7 +38,7 @@ class Rehearsal:
         texts = list(filter(usable, _TEXT.read_text("utf-8").splitlines()))[: max(_MIN_SENTENCES, len(gold))]
         self.general = self.mark([{"text": text, "entities": [], "labelled_types": []} for text in texts])
 
-    def mark(self, records: Records) -> list[dict[str, Any]]:
+    def mark(self, records: Records) -> list[Record]:
         """The records with the kept types' entities, wherever they have none of their own."""
         marked, clashes, counts = [], Counter[tuple[str, str]](), Counter[str]()
         nested = bool(self._pipe.model.config.outer_types)  # Such as the places inside an address.
@@ -57,7 +57,7 @@ class Rehearsal:
                 logger.warning("Your %s takes most of the model's %s; if they are one, see --label-map", *labels)
         return marked
 
-    def scored(self, records: Records) -> list[dict[str, Any]]:
+    def scored(self, records: Records) -> list[Record]:
         """Dev or test, in which a kept type counts only if they label it."""
         types = sorted({entity["label"] for record in records for entity in record["entities"]}.union(self._types))
         return [{**record, "labelled_types": record.get("labelled_types") or types} for record in records]

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from hf_lattice.hub.card import render_card
 from hf_lattice.hub.privacy import public_name
 from hf_lattice.hub.pushing import Repo
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Record
 from hf_lattice.lexicon.building import build_lexicon, load_lexicon
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_lexicon import Lexicon
@@ -23,6 +24,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import match_labels
 from hf_lattice.tasks.match_mining import negatives
+from hf_lattice.tasks.task import Prediction, Settings
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
@@ -102,7 +104,7 @@ class _Run:
             self.inputs["teacher"] = self.distillation.describe()
         self.identity = run_identity(plan, self.inputs, self.model.config, args.world_size)
 
-    def train(self) -> tuple[LatticeTrainer, list[Any]]:
+    def train(self) -> tuple[LatticeTrainer, list[Prediction]]:
         """The last stage's trainer, and its predictions for dev."""
         settings = self.plan.recipe.training
         if self.distillation is None:
@@ -120,7 +122,7 @@ class _Run:
         logger.info("Finishing on the %d records of the corpus", len(self.gold))
         return self._fit(self.plan.finish, self.gold)
 
-    def score(self, trainer: LatticeTrainer, on_dev: list[Any]) -> Metrics:
+    def score(self, trainer: LatticeTrainer, on_dev: list[Prediction]) -> Metrics:
         """Chooses the thresholds on dev, and then scores dev and test."""
         task, config, metrics = self.task, self.model.config, {}
         if match_labels(config, self.gold) and config.search_threshold is None:
@@ -169,7 +171,7 @@ class _Run:
         labels, texts = sorted({*self.task.labels_in(self.gold), *kept}), chain(self.task.texts(self.gold), texts)
         return transfer(name, old, recipe, lexicon, labels, texts, as_base=start.is_base)
 
-    def _negatives(self) -> list[dict[str, Any]]:
+    def _negatives(self) -> list[Record]:
         shares = self.args.random_negatives, self.args.hard_negatives
         labels = match_labels(self.model.config, self.gold)
         by_default = self.plan.requested.isdisjoint({"random_negatives", "hard_negatives"})
@@ -190,7 +192,7 @@ class _Run:
             except InputError as error:
                 raise InputError(f"{name}: {error}") from error
 
-    def _fit(self, settings: Mapping[str, Any], records: Records, stage: str = "") -> tuple[LatticeTrainer, list[Any]]:
+    def _fit(self, settings: Settings, records: Records, stage: str = "") -> tuple[LatticeTrainer, list[Prediction]]:
         args = training_arguments(settings, str(self.folder.work), has_bert=self.plan.has_bert)
         records, pretrained = [*records, *self.negatives], self.plan.start is not None
         trainer = LatticeTrainer(

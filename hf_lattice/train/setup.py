@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 ModelAndTokenizer = tuple[LatticePreTrainedModel, LatticeTokenizer]
 
 
-def lexicon_settings(lexicon: Lexicon) -> dict[str, Any]:
+def lexicon_settings(lexicon: Lexicon) -> dict[str, object]:
     rows, size = (0, 0) if lexicon.vectors is None else lexicon.vectors.shape
     return {
         "lexicon_fingerprint": lexicon.fingerprint,
@@ -69,7 +69,7 @@ def assemble(
     return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | spec.tokenizer_settings(config))
 
 
-def config_defaults(task: str) -> dict[str, Any]:
+def config_defaults(task: str) -> dict[str, object]:
     return {item.name: item.default for item in fields(get_task(task).model_class().config_class)}
 
 

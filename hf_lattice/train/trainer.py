@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save_file
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.optim.lr_scheduler import LRScheduler, StepLR
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerControl, TrainerState
 from transformers.integrations import get_available_reporting_integrations
 
@@ -20,6 +21,7 @@ from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.preprocessors import Example, encode_examples
+from hf_lattice.tasks.task import Prediction
 from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.averaging import WeightAverage
@@ -107,7 +109,7 @@ class LatticeTrainer(Trainer):
         self.add_callback(self.average)
         self.pipe = make_pipeline(model, tokenizer, args.device)
 
-    def fit(self) -> list[Any]:
+    def fit(self) -> list[Prediction]:
         """Trains, or resumes from the last complete checkpoint. Loads the weights to keep, and predicts dev."""
         latest = self.checkpoints.latest()
         if latest is not None:
@@ -133,7 +135,7 @@ class LatticeTrainer(Trainer):
         return self._predict_dev() if self.eval_dataset else []
 
     def training_step(
-        self, model: torch.nn.Module, inputs: dict[str, Any], num_items_in_batch: Any = None
+        self, model: torch.nn.Module, inputs: dict[str, Any], num_items_in_batch: object = None
     ) -> torch.Tensor:
         run = partial(super().training_step, model, num_items_in_batch=num_items_in_batch)
         step = partial(run, inputs) if self.replay is None else partial(self.replay, run, inputs)
@@ -142,7 +144,7 @@ class LatticeTrainer(Trainer):
         return adversarial_step(step, self.model.get_input_embeddings(), self.args.adversarial)
 
     def evaluate(
-        self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+        self, eval_dataset: object = None, ignore_keys: object = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
         with self.average.applied():
             predictions = self._predict_dev()
@@ -153,16 +155,16 @@ class LatticeTrainer(Trainer):
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
-    def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
+    def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> LRScheduler:
         if self.args.epoch_decay is not None:
             steps = steps_per_epoch(self.args, len(self.train_dataset))
-            self.lr_scheduler = torch.optim.lr_scheduler.StepLR(self.optimizer, steps, self.args.epoch_decay)
+            self.lr_scheduler = StepLR(self.optimizer, steps, self.args.epoch_decay)
         try:
             return super().create_scheduler(num_training_steps, optimizer)
         except TypeError as error:
             raise InputError(f"lr_scheduler_kwargs does not fit lr_scheduler_type: {error}") from error
 
-    def _predict_dev(self) -> list[Any]:
+    def _predict_dev(self) -> list[Prediction]:
         self.model.eval()
         named = "per_device_eval_batch_size" in self.args.named
         return self.task.predict(self.pipe, self.eval_dataset, self.args.per_device_eval_batch_size if named else None)
@@ -185,10 +187,10 @@ class LatticeTrainer(Trainer):
         if self.args.gradient_checkpointing:
             self.model.gradient_checkpointing_disable()
 
-    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
+    def _determine_best_metric(self, metrics: dict[str, float], trial: object) -> bool:
         return not self.args.keep_best or bool(super()._determine_best_metric(metrics, trial))
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
+    def _get_train_sampler(self, train_dataset: object = None) -> EpochSampler:
         return EpochSampler(
             self.train_dataset.examples,
             strategy=self.args.train_sampling_strategy,
@@ -197,7 +199,7 @@ class LatticeTrainer(Trainer):
             swap=self.args.swap_pairs,
         )
 
-    def _save(self, output_dir: str, state_dict: Any = None) -> None:
+    def _save(self, output_dir: str, state_dict: object = None) -> None:
         """The config and weights alone. Trainer would also pickle the arguments, with the Hub's token in them."""
         if self.args.should_save:
             Path(output_dir).mkdir(parents=True, exist_ok=True)
@@ -206,7 +208,7 @@ class LatticeTrainer(Trainer):
             weights = {name: weight.cpu().contiguous() for name, weight in self.model.state_dict().items()}
             save_file(weights, Path(output_dir, "model.safetensors"), {"format": "pt"})
 
-    def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
+    def _save_checkpoint(self, model: torch.nn.Module, trial: object) -> None:
         if self.checkpoints.is_complete(step := self.state.global_step):
             return
         checkpoint = self.checkpoints.at(step)

@@ -147,7 +147,7 @@ def test_label_smoothing_is_the_usual_loss_on_pairs_and_refused_for_the_crf(trai
     batch = own.encode(own.train_dataset.examples)
     wanted = torch.nn.functional.cross_entropy(own.model(**batch).logits, batch["labels"], label_smoothing=0.2)
     torch.testing.assert_close(own.compute_loss(own.model, batch), wanted)
-    with pytest.raises(InputError, match="label_smoothing_factor cannot be set: it would bypass the CRF"):
+    with pytest.raises(InputError, match="label_smoothing_factor cannot be set: it would bypass the decoder"):
         trainer("ner", label_smoothing_factor=0.1)
 
 

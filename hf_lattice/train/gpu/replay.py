@@ -3,8 +3,8 @@
 A step of these models is a thousand small kernels, and launching them one by one takes longer than running them.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from transformers import PreTrainedModel, TrainerCallback
@@ -44,19 +44,19 @@ class Replay(TrainerCallback):
     The two passes of an adversarial step are recorded apart. The second reads the gradient where the first leaves it.
     """
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, model: PreTrainedModel, **kwargs: Any) -> None:
+    def on_train_begin(self, *args: object, model: PreTrainedModel, **kwargs: object) -> None:
         # Recordings hold addresses, so the gradients stay in the same tensors for a whole run.
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         self.gradients = [torch.zeros_like(weight) for weight in self.weights]
-        self.recordings: dict[Any, _Recording] = {}
+        self.recordings: dict[object, _Recording] = {}
         self.pool, self.stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
 
-    def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
+    def on_step_begin(self, *args: object, **kwargs: object) -> None:
         torch._foreach_zero_(self.gradients)
         self._attach(self.gradients)
         self.passes = 0
 
-    def on_train_end(self, *args: Any, **kwargs: Any) -> None:
+    def on_train_end(self, *args: object, **kwargs: object) -> None:
         self.recordings, self.gradients = {}, []
 
     def __call__(self, run: Pass, batch: Batch) -> torch.Tensor:
@@ -89,7 +89,7 @@ class Replay(TrainerCallback):
             raise RuntimeError(f"a step could not be recorded; train without --cuda-graphs ({error})") from error
         return _Recording(graph, _tensors(batch), loss)
 
-    def _attach(self, gradients: list[Any]) -> None:
+    def _attach(self, gradients: Sequence[torch.Tensor | None]) -> None:
         for weight, gradient in zip(self.weights, gradients, strict=True):
             weight.grad = gradient
 
