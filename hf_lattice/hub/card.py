@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 from huggingface_hub import EvalResult, ModelCardData, metadata_load
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from transformers.utils import cached_file
 
 from hf_lattice.hub.privacy import public_run
@@ -82,19 +83,20 @@ def render_card(
     terms = str(inherited.get("license_name") or inherited.get("license") or "")
     scored = {"splits": splits, "sources": sources, "shown": shown, "metrics": metrics, "corpus": corpus}
     origin = {"start": start, "inherited": _LICENSE_NAMES.get(terms, terms), "share_alike": "-sa-" in terms}
-    return _render(template, header=header.to_yaml(), name=name, run=run, task=task, **scored, **origin)
+    return _template(template).render(header=header.to_yaml(), name=name, run=run, task=task, **scored, **origin)
 
 
 def render_base_card(report: Mapping[str, object], template: Path = _BASE_TEMPLATE) -> str:
     """`report` is what `pretraining.json` holds. Another `template` may extend ours."""
-    return _render(template, **report)
+    return _template(template).render(**report)
 
 
-def _render(template: Path, **values: object) -> str:
-    loader = FileSystemLoader([template.parent, _TEMPLATE.parent])
+@cache
+def _template(path: Path) -> Template:
+    loader = FileSystemLoader([path.parent, _TEMPLATE.parent])
     environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"plain": plain, "literal": literal, "percent": lambda value: f"{100 * value:.2f}"}
-    return environment.get_template(template.name).render(oldest_transformers=OLDEST_TRANSFORMERS, **values)
+    return environment.get_template(path.name, globals={"oldest_transformers": OLDEST_TRANSFORMERS})
 
 
 def _source(split: Mapping[str, Any], corpus: str) -> str:

@@ -1,10 +1,13 @@
-"""What a user does with a checkpoint in a process that cannot import hf_lattice. Prints what it saw, as JSON.
+"""What a user does with checkpoints in a process that cannot import hf_lattice. Saves what it saw in seen.json.
 
-python stranger.py SCRATCH_FOLDER CHECKPOINT [PUSH_TO]
+python stranger.py CHECKPOINT...
+
+One from the Hub is pushed back after training, under another name.
 """
 
 import json
 import sys
+from pathlib import Path
 
 sys.modules.update(dict.fromkeys(["hf_lattice", "jieba", "triton"]))
 
@@ -18,7 +21,8 @@ def load(auto, name):
     return getattr(transformers, auto).from_pretrained(name, trust_remote_code=True)
 
 
-def main(scratch, name, push_to=None):
+def use(name, scratch):
+    push_to = None if Path(name).exists() else f"{name}-tuned"
     tokenizer, whole = load("AutoTokenizer", name), load("AutoModel", name)
     ner = whole.config.model_type == "cgn"
     task = "token-classification" if ner else "text-classification"
@@ -47,16 +51,16 @@ def main(scratch, name, push_to=None):
     trainer.train()
     after = model.eval()(**inputs).logits
     assert not torch.allclose(after, before) and trainer.predict(rows).predictions.shape == after.shape
-    trainer.save_model(f"{scratch}/tuned")
+    trainer.save_model(f"{scratch}/{scratch}-tuned")
     if push_to:
         model.push_to_hub(push_to)
         tokenizer.push_to_hub(push_to)
-    for copy in filter(None, [f"{scratch}/tuned", push_to]):
+    for copy in filter(None, [f"{scratch}/{scratch}-tuned", push_to]):
         reloaded = load("AutoModel", copy)(**load("AutoTokenizer", copy)(*sides, padding=True, return_tensors="pt"))
         assert torch.equal(reloaded.logits, after)
         assert type(transformers.pipeline(task, model=copy, trust_remote_code=True)).__name__ == type(pipe).__name__
-    print(json.dumps(seen))
+    return seen
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    Path("seen.json").write_text(json.dumps([use(name, f"scratch-{at}") for at, name in enumerate(sys.argv[1:])]))

@@ -11,62 +11,48 @@ import torch
 
 import hf_lattice.models
 from hf_lattice.runtime.loading import load_pipeline
-from tests.loopback_hub import LoopbackHub
+from tests.test_loopback_hub import hub  # noqa: F401
 from tests.tiny import save_tiny_bert
 from tests.train.runs import Workplace
 
+TASKS = ("ner", "match")
 TEXTS, OTHERS = ["希尔顿离开北京机场了", "张三在北京工作"], ["如何还钱", "张三工作在北京"]
 
 
-def run(folder, env, *arguments):
-    """With an empty cache, so that no code or file can come from an earlier run."""
-    env = (
-        {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-        | env
-        | {"HF_HOME": str(folder / "cache")}
-    )
-    result = subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=folder, env=env, capture_output=True, text=True, timeout=300
-    )
-    assert result.returncode == 0, result.stderr
-    return result.stdout
+def check_stranger(folder, env, names):
+    """One process, with an empty cache, takes the tagger and the matcher that were trained into these folders."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | env
+    command, cache = [sys.executable, Path(__file__).with_name("stranger.py"), *names], str(folder / "cache")
+    done = subprocess.run(command, cwd=folder, env=env | {"HF_HOME": cache}, capture_output=True, timeout=600)
+    assert done.returncode == 0, done.stderr.decode()
+    for task, seen in zip(TASKS, json.loads((folder / "seen.json").read_bytes()), strict=True):
+        pipe, sides = load_pipeline(folder / task, device="cpu"), [TEXTS] if task == "ner" else [TEXTS, OTHERS]
+        assert all(module.startswith("transformers_modules.") for module in seen["modules"])
+        logits = pipe.model(**pipe.tokenizer(*sides, padding=True, return_tensors="pt")).logits
+        torch.testing.assert_close(torch.tensor(seen["logits"]), logits)
+        assert seen["answers"] == pipe(TEXTS if task == "ner" else list(zip(*sides, strict=True)))
 
 
-def check_stranger(folder, env, *names):
-    seen = json.loads(
-        run(folder, env, Path(__file__).with_name("stranger.py"), folder / "scratch", *names).splitlines()[-1]
-    )
-    pipe = load_pipeline(folder / "out", device="cpu")
-    sides = [TEXTS] if pipe.model.config.model_type == "cgn" else [TEXTS, OTHERS]
-    assert all(module.startswith("transformers_modules.") for module in seen["modules"])
-    torch.testing.assert_close(
-        torch.tensor(seen["logits"]), pipe.model(**pipe.tokenizer(*sides, padding=True, return_tensors="pt")).logits
-    )
-    assert seen["answers"] == pipe(TEXTS if len(sides) == 1 else list(zip(*sides, strict=True)))
-
-
-@pytest.mark.parametrize("task", ["ner", "match"])
-def test_a_folder_works_offline_without_the_package_or_its_encoder(tmp_path, task):
-    place = Workplace(tmp_path)
-    place.train(task, "--encoder", save_tiny_bert(tmp_path / "bert"))
-    shutil.rmtree(tmp_path / "bert")
-    for name in ("lexicon", f"{task}.jsonl"):
-        (tmp_path / name).unlink()
-    check_stranger(tmp_path, {"HF_HUB_OFFLINE": "1"}, tmp_path / "out")
+def test_a_folder_works_offline_without_the_package_or_its_encoder(tmp_path):
+    place, encoder = Workplace(tmp_path), save_tiny_bert(tmp_path / "bert")
+    for task in TASKS:
+        place.train(task, "--encoder", encoder, output=task)
+    shutil.rmtree(encoder)
+    for file in (tmp_path / "lexicon", *tmp_path.glob("*.jsonl")):
+        file.unlink()
+    check_stranger(tmp_path, {"HF_HUB_OFFLINE": "1"}, [tmp_path / task for task in TASKS])
 
 
 @pytest.mark.oldest
-@pytest.mark.parametrize("task", ["ner", "match"])
-def test_a_pushed_model_works_without_the_package(tmp_path, task):
+def test_a_pushed_model_works_without_the_package(tmp_path, hub):  # noqa: F811
     place = Workplace(tmp_path)
-    with LoopbackHub() as hub:
-        run(tmp_path, hub.env(), "-m", "hf_lattice", "train", task, *place.flags(task, "--push-to-hub", "tiny"))
-        pushed = hub.files("tester/tiny")
-        files = filter(Path.is_file, (tmp_path / "out").rglob("*"))
-        assert pushed == {path.relative_to(tmp_path / "out").as_posix(): path.read_bytes() for path in files}
-        assert 'model="tester/tiny"' in pushed["README.md"].decode()
+    for task in TASKS:
+        place.train(task, "--push-to-hub", task, output=task)
+        pushed, files = hub.files(f"tester/{task}"), filter(Path.is_file, (tmp_path / task).rglob("*"))
+        assert pushed == {path.relative_to(tmp_path / task).as_posix(): path.read_bytes() for path in files}
+        assert f'model="tester/{task}"' in pushed["README.md"].decode()
         assert not any(("gmn" if task == "ner" else "cgn") in name for name in pushed)
-        check_stranger(tmp_path, hub.env(), "tester/tiny", "tester/tuned")
+    check_stranger(tmp_path, hub.env(), [f"tester/{task}" for task in TASKS])
 
 
 @pytest.mark.parametrize(

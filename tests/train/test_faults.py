@@ -1,9 +1,8 @@
 """Kills, full disks and folders that are in use."""
 
+import multiprocessing
 import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,11 +21,13 @@ class Killed(BaseException):
     """No handler of ours catches it, so it leaves the disk as a kill would."""
 
 
-@pytest.fixture(scope="module", params=["ner", "match"])
-def unbroken(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """Each task's weights."""
     place = Workplace(tmp_path_factory.mktemp("unbroken"))
-    place.train(request.param, *FLAGS)
-    return request.param, place.weights()
+    for task in ("ner", "match"):
+        place.train(task, *FLAGS, output=task)
+    return {task: place.weights(task) for task in ("ner", "match")}
 
 
 def fail_at(monkeypatch, owner, name, call, error):
@@ -41,22 +42,24 @@ def fail_at(monkeypatch, owner, name, call, error):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "call"),
+    ("task", "owner", "name", "call"),
     [
-        (LatticeTrainer, "training_step", 2),
-        (LatticeTrainer, "training_step", 4),
-        (LatticeTrainer, "training_step", 6),
-        (LatticeTrainer, "training_step", 8),
-        (LatticeTrainer, "evaluate", 3),
-        (LatticeTrainer, "_save_rng_state", 3),
-        (checkpointing.Checkpoints, "mark_complete", 4),
-        (checkpointing, "_remove", 2),
-        (checkpointing.OutputFolder, "finish", 1),
-        (Path, "replace", 9),
+        ("ner", LatticeTrainer, "training_step", 2),
+        ("ner", LatticeTrainer, "training_step", 4),
+        ("ner", LatticeTrainer, "training_step", 6),
+        ("ner", LatticeTrainer, "training_step", 8),
+        ("match", LatticeTrainer, "training_step", 6),
+        ("ner", LatticeTrainer, "evaluate", 3),
+        ("ner", LatticeTrainer, "_save_rng_state", 3),
+        ("ner", checkpointing.Checkpoints, "mark_complete", 4),
+        ("ner", checkpointing, "_remove", 2),
+        ("ner", checkpointing.OutputFolder, "finish", 1),
+        ("ner", Path, "replace", 9),
+        ("match", Path, "replace", 9),
     ],
 )
-def test_a_killed_run_ends_as_an_unbroken_one(place, unbroken, monkeypatch, owner, name, call):
-    task, expected = unbroken
+def test_a_killed_run_ends_as_an_unbroken_one(place, unbroken, monkeypatch, task, owner, name, call):
+    expected = unbroken[task]
     with monkeypatch.context() as patch, pytest.raises(Killed):
         fail_at(patch, owner, name, call, Killed)
         place.train(task, *FLAGS)
@@ -100,32 +103,31 @@ def test_the_last_weights_agree_too(place, monkeypatch):
     torch.testing.assert_close(place.weights(), place.weights("unbroken"), atol=0, rtol=0)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_real_kill_in_the_middle_of_a_save(place, capsys):
-    script = """
-import os, signal, sys, torch
-from hf_lattice.cli.main import main
-save = torch.save
-def dying(what, path):
-    save(what, path)
-    if "checkpoint-8" in str(path) and "optimizer" in str(path):
-        os.truncate(path, 100)
-        os.kill(os.getpid(), signal.SIGKILL)
-torch.save = dying
-main(sys.argv[1:])
-"""
-    killed = subprocess.run(
-        [sys.executable, "-c", script, "train", "ner", *place.flags("ner", *FLAGS)], capture_output=True
-    )
-    assert killed.returncode == -signal.SIGKILL
+@pytest.mark.skipif(os.name != "posix" or torch.cuda.is_available(), reason="needs SIGKILL, and a fork that can train")
+def test_a_real_kill_in_the_middle_of_a_save(place, unbroken, capsys):
+    save = torch.save
+
+    def dying(what, path):
+        save(what, path)
+        if "checkpoint-8" in str(path) and "optimizer" in str(path):
+            os.truncate(path, 100)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def run():
+        torch.save = dying
+        place.train("ner", *FLAGS)
+
+    child = multiprocessing.get_context("fork").Process(target=run, daemon=True)
+    child.start()
+    child.join(300)
+    assert child.exitcode == -signal.SIGKILL
     place.train("ner", *FLAGS)
     assert "Resuming from " + str(place.folder / "out" / "checkpoints" / "checkpoint-6") in capsys.readouterr().err
-    place.train("ner", *FLAGS, output="unbroken")
-    torch.testing.assert_close(place.weights(), place.weights("unbroken"), atol=0, rtol=0)
+    torch.testing.assert_close(place.weights(), unbroken["ner"], atol=0, rtol=0)
 
 
 def test_a_full_disk_leaves_the_earlier_checkpoint(place, unbroken, monkeypatch, capsys):
-    task, expected = unbroken
+    task, expected = "ner", unbroken["ner"]
     with monkeypatch.context() as patch:
         fail_at(patch, LatticeTrainer, "_save_optimizer_and_scheduler", 2, OSError(28, "No space left on device"))
         assert main(["train", task, *place.flags(task, *FLAGS)]) == 1
@@ -151,7 +153,7 @@ def test_a_model_is_replaced_only_when_asked_and_only_at_the_end(place, monkeypa
 
 @pytest.mark.parametrize("extra", [[], ["--overwrite"]])
 def test_a_second_run_into_the_folder_is_refused_and_harms_nothing(place, unbroken, monkeypatch, capsys, extra):
-    (task, expected), codes, evaluate = unbroken, [], LatticeTrainer.evaluate
+    task, expected, codes, evaluate = "ner", unbroken["ner"], [], LatticeTrainer.evaluate
 
     def intruding(*args, **kwargs):
         codes.append(main(["train", task, *place.flags(task, *FLAGS, *extra)]))

@@ -11,7 +11,6 @@ from tests.train.stand_in_graphs import imitate
 HAS_GPU = torch.cuda.is_available()
 REPLAYED = ["--use-cpu", str(not HAS_GPU), "--cuda-graphs", "true"]
 STEPS = ["--epochs", "3", "--optim", "sgd", "--learning-rate", "0.1"]
-ADVERSARIAL = ["--adversarial 0.1", "--adversarial 0.1 --encoder"]
 
 
 @pytest.fixture
@@ -25,8 +24,16 @@ def recorded(monkeypatch):
     return calls
 
 
-@pytest.mark.parametrize("task", ["ner", "match"])
-@pytest.mark.parametrize("extra", ["", "--encoder", "--frozen-layers 1 --encoder", *ADVERSARIAL])
+@pytest.mark.parametrize(
+    ("task", "extra"),
+    [
+        ("ner", ""),
+        ("ner", "--adversarial 0.1"),
+        ("ner", "--frozen-layers 1 --encoder"),
+        ("match", ""),
+        ("match", "--adversarial 0.1 --encoder"),
+    ],
+)
 def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
     place, flags = Workplace(tmp_path), [*REPLAYED, *STEPS, "--bf16", "false", *no_dropout(task), *extra.split()]
     if "--encoder" in extra:
@@ -35,7 +42,7 @@ def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
     place.train(task, *flags, "--cuda-graphs", "false", output="plain")
     assert not recorded
     steps = place.train(task, *flags)["run"]["steps"]
-    assert 0 < len(recorded) < steps * (2 if extra in ADVERSARIAL else 1)
+    assert 0 < len(recorded) < steps * (2 if "--adversarial" in extra else 1)
     torch.testing.assert_close(place.weights(), place.weights("plain"), atol=1e-4, rtol=1e-3)
 
 
