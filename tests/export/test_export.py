@@ -62,8 +62,8 @@ def test_int8_replaces_an_export_only_when_asked(cli, tagger, onnx_tagger, tmp_p
 
 
 def test_mistakes_get_a_message(cli, tagger, onnx_tagger, tmp_path):
-    assert "not an earlier export" in cli.fails("export", "--model", tagger, "--output", tagger, "--overwrite")
-    assert "is a file" in cli.fails("export", "--model", tagger, "--output", Path(tagger, "config.json"))
+    assert "not an earlier export" in cli.fails("export", "--model", "starter", "--output", tagger, "--overwrite")
+    assert "is a file" in cli.fails("export", "--model", "starter", "--output", Path(tagger, "config.json"))
     assert "already an export" in cli.fails("export", "--model", onnx_tagger, "--output", tmp_path / "again")
     assert not (tmp_path / "again").exists()
     assert "runs on the CPU" in cli.fails("tag", "京", "--model", onnx_tagger, "--device", "cuda")

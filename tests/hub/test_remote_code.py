@@ -59,7 +59,7 @@ def test_a_pushed_model_works_without_the_package(tmp_path, hub):  # noqa: F811
     "path", sorted(Path(hf_lattice.models.__file__).parent.glob("*.py")), ids=lambda path: path.name
 )
 def test_travelling_files_import_only_siblings_and_what_transformers_needs(path):
-    allowed = {"torch", "transformers", "numpy", "safetensors", "tokenizers", *sys.stdlib_module_names}
+    allowed = {"torch", "transformers", "numpy", "regex", "safetensors", "tokenizers", *sys.stdlib_module_names}
     for module in re.findall(r"^\s*(?:from (\S+) import|import (\S+))", path.read_text("utf-8"), re.MULTILINE):
         name = "".join(module)
         assert name.split(".")[0] in allowed or (

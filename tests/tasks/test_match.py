@@ -8,6 +8,7 @@ from hf_lattice import GMNConfig
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.infer_pairs import Verdict
 from hf_lattice.tasks.match import TASK
+from hf_lattice.tasks.match_labels import match_labels
 from tests.tiny import PAIRS, tiny_gmn
 
 TEXTS = st.sampled_from(["还款", "怎么还款", "如何还钱", "借钱", "怎么借钱", "天气", "今天天气", "a"])
@@ -41,7 +42,7 @@ def labelled(*labels):
 )
 def test_the_match_is_named_or_plain_and_never_guessed(labels, asked, match):
     config = config_for(labels, **({} if asked is None else {"match_label": asked}))
-    assert (TASK.match_labels(config, labelled(*labels)) or [None])[0] == match
+    assert (match_labels(config, labelled(*labels)) or [None])[0] == match
 
 
 @pytest.mark.parametrize("labels", [["a", "b"], ["a", "b", "same"], [0.5, 1.5]])

@@ -9,7 +9,7 @@ from tests.train.runs import Workplace, no_dropout
 from tests.train.stand_in_graphs import imitate
 
 HAS_GPU = torch.cuda.is_available()
-REPLAYED = ["--use-cpu", str(not HAS_GPU), "--cuda-graphs", "true"]
+DEVICE = ["--use-cpu", str(not HAS_GPU)]
 STEPS = ["--epochs", "3", "--optim", "sgd", "--learning-rate", "0.1"]
 
 
@@ -35,13 +35,13 @@ def recorded(monkeypatch):
     ],
 )
 def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
-    place, flags = Workplace(tmp_path), [*REPLAYED, *STEPS, "--bf16", "false", *no_dropout(task), *extra.split()]
+    place, flags = Workplace(tmp_path), [*DEVICE, *STEPS, "--bf16", "false", *no_dropout(task), *extra.split()]
     if "--encoder" in extra:
         flags.append(save_tiny_bert(tmp_path / "bert", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0))
     flags += ["--eval-strategy", "no", "--save-strategy", "no"]
-    place.train(task, *flags, "--cuda-graphs", "false", output="plain")
+    place.train(task, *flags, output="plain")
     assert not recorded
-    steps = place.train(task, *flags)["run"]["steps"]
+    steps = place.train(task, *flags, "--cuda-graphs")["run"]["steps"]
     assert 0 < len(recorded) < steps * (2 if "--adversarial" in extra else 1)
     torch.testing.assert_close(place.weights(), place.weights("plain"), atol=1e-4, rtol=1e-3)
 
@@ -50,7 +50,7 @@ def test_the_weights_are_those_of_plain_steps(task, extra, tmp_path, recorded):
 @pytest.mark.parametrize("precision", ["--bf16", "--fp16"])
 @pytest.mark.parametrize(("task", "metric"), [("ner", "f1"), ("match", "accuracy")])
 def test_mixed_precision_with_dropout_learns_the_corpus(task, metric, precision, tmp_path, recorded):
-    flags = [*REPLAYED, precision, "--epochs", "60", "--eval-steps", "80", "--save-strategy", "no"]
+    flags = [*DEVICE, "--cuda-graphs", precision, "--epochs", "60", "--eval-steps", "80", "--save-strategy", "no"]
     assert Workplace(tmp_path).train(task, *flags)["dev"][metric] > 0.9 and recorded
 
 
