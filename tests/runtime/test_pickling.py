@@ -13,7 +13,9 @@ TEXT = "鲁迅用花呗和借呗，电话13800138000，单号AB12"
 
 
 def test_words_patterns_and_settings_reach_another_process():
-    tagger = Tagger(words={"花呗": "PRODUCT"}, patterns=["phone", {"CODE": r"AB\d+"}], entity_bias=-50)
+    tagger = Tagger(
+        words={"花呗": "PRODUCT"}, patterns=["phone", {"CODE": r"AB\d+"}], labels=["PRODUCT", "PHONE", "CODE"]
+    )
     tagger.add_words("借呗", "PRODUCT")
     pickled = pickle.dumps(tagger)
     assert len(pickled) < 20_000 and str(locating.BUNDLED).encode() not in pickled
