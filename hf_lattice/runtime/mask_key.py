@@ -57,7 +57,7 @@ class MaskKey:
         """A text with a placeholder for each union of findings, and for what would be taken for an earlier one."""
         self.reserve(text)
         taken = [Finding(*own.span(), own["label"]) for own in PLACEHOLDER.finditer(text) if _name(own) in self.values]
-        parts, entities, done = [], [], 0
+        parts, entities, done = list[str](), [], 0
         for start, end, label, _ in unions([*findings, *taken]):
             name = self._placeholder(text[start:end], label)
             parts += text[done:start], name, _line_breaks(text[start:end])
