@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to hide (default: PER,ADDRESS,PHONE,ID,EMAIL,CARD,ACCOUNT,PLATE,PASSPORT,NUMBER)",
     )
     add("--patterns", action="append", metavar="FILE|SETS", help="also hide what these match; may be repeated")
-    add("--entity-bias", type=float, metavar="X", help="a higher one hides more names and addresses (default: 3)")
+    add("--entity-bias", type=float, metavar="X", help="a higher one hides more names and addresses (default: 4)")
     flags.add(parser, "--input", *flags.PREDICTION, *flags.TABLE)
 
 

@@ -20,7 +20,7 @@ _NAME = re.compile(rf"{SURNAME}(?P<given>{HAN}{{1,2}})")
 _TITLED = re.compile(rf"({SURNAME})(?:[总董工哥姐叔姨太]|医生|先生|女士|小姐|老师|师傅|经理|主任|律师|阿姨)")
 _BLANK = re.compile(rf"[\s{INVISIBLE}]")
 _INSIDE_A_RUN = re.compile("(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
-NAME_BIAS, _RIVAL_BIAS, _SURE = 2.5, -1.5, 0.8
+NAME_BIAS, _RIVAL_BIAS, _SURE = 1.5, -1.0, 0.8
 BY_SHAPE = 0.5  # As a score, it decides only the label of a union.
 
 

@@ -1,10 +1,10 @@
 """What masking finds by its shape, beside the model and the built-in patterns. It reads narrow, lower-case text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hf_lattice.models.text_pattern_sets import COUNTED, HAN
-from hf_lattice.runtime.mask_findings import BY_SHAPE, INVISIBLE, SURNAME, SURNAMES, Finding
+from hf_lattice.runtime.mask_findings import BY_SHAPE, INVISIBLE, SURNAME, SURNAMES, Finding, unions
 
 NUMBER = "NUMBER"
 
@@ -25,6 +25,11 @@ _DOORS = re.compile(
     r"(?: ?\d{3,4}(?![\d.年])室?)?|\d\d?-[1-9]-[1-3]?\d0[1-9](?![\d-])))",
     re.ASCII,
 )
+_AFTER_A_PLACE = re.compile(
+    rf"(?<=[路街道巷同段村屯苑园区厦寓城里]) ?{_DOOR}(?!线)(?:{HAN}{{0,8}}? ?{_DOOR}){{0,6}}"
+    r"(?: ?\d{1,4}(?:-\d{1,4}){1,2}(?![\d-])| ?\d{3,4}(?![\d.年元-])室?)?"
+)
+_VILLAGE = re.compile(".+[市县区旗].+[镇乡道].+[村屯]")
 
 _SOLID = re.compile(r"[\d〇零幺一二三四五六七八九壹贰叁肆伍陆柒捌玖]{7,}x?|[⓪①-⑨]{7,}")
 _GROUPED = re.compile(  # Neither from the end of a date or a time, nor into the start of one.
@@ -55,6 +60,17 @@ _AROUND_A_GAP = 12
 _INSIDE_A_NUMBER = re.compile(
     rf"[{INVISIBLE}]+|[\r\n](?:(?<=\d.)|(?<=\d[- ].))\s{{0,8}}+(?=\d)(?!\d\d?[.、)])", re.DOTALL
 )
+
+
+def from_places(text: str, places: Iterable[Finding]) -> Iterator[Finding]:
+    """Addresses that the model took for a row of places: it ends with a village, or a house number follows."""
+    reaching = (own._replace(end=own.end + 1 + text.startswith(" ", own.end)) for own in places)
+    for start, end, *_ in unions(reaching):
+        row = text[start : end - 1].rstrip()
+        if number := _AFTER_A_PLACE.match(text, start + len(row)):
+            yield Finding(start, number.end(), "ADDRESS", BY_SHAPE)
+        elif village := _VILLAGE.match(row):
+            yield Finding(start, start + village.end(), "ADDRESS", BY_SHAPE)
 
 
 def shapes(text: str) -> Iterator[Finding]:

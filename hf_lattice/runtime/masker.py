@@ -16,12 +16,13 @@ from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.mask_findings import NAME_BIAS, Finding, Values, across_gaps, likely, mentions, picked, trimmed
 from hf_lattice.runtime.mask_key import PLACEHOLDER, MaskKey
 from hf_lattice.runtime.mask_latin import in_latin_letters
-from hf_lattice.runtime.mask_rules import NUMBER, around_gaps, shapes, without_breaks_in_numbers
+from hf_lattice.runtime.mask_rules import NUMBER, around_gaps, from_places, shapes, without_breaks_in_numbers
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.runtime.word_files import read_words
 
 LABELS = ("PER", "ADDRESS", "PHONE", "ID", "EMAIL", "CARD", "ACCOUNT", "PLATE", "PASSPORT", NUMBER)
-ENTITY_BIAS = 3.0
+ENTITY_BIAS = 4.0
+_PLACE = 0.15  # The score from which a place may be a part of an address, whatever the bias.
 _NARROW_LOWER = {code: chr(NARROW.get(code, code)).lower() for code in (*NARROW, *range(ord("A"), ord("Z") + 1))}
 
 
@@ -64,7 +65,8 @@ class Masker:
         if (unknown := [label for label in self.labels if label not in known]) or not self.labels:
             found = f"has no label {', '.join(unknown)}" if unknown else "was given no label to hide"
             raise ValueError(f"{tagger.name} {found}; choose the labels among {', '.join(known)}")
-        self._model_labels = [label for label in tagger.labels if label in self.labels]
+        # A CRF's candidates cost a pass for each step of the bias, and their scores cannot be compared.
+        self._has_spans = tagger.config.get("decoder") == "span"
         self._patterns = Patterns([name for name in PATTERN_SETS if name.upper() in self.labels], custom)
 
     def _folded(self, text: str) -> str:
@@ -89,30 +91,28 @@ class Masker:
         folded_texts = ((text, self._folded(text)) for text in texts)
         kept, read = tee((text, folded, around_gaps(folded)) for text, folded in folded_texts)
         inputs = (own for text, _, passages in read for own in (text, *(picked(text, at) for at in passages)))
-        # A CRF's candidates cost a pass for each step of the bias, and their scores cannot be compared.
-        has_spans = self.tagger.config.get("decoder") == "span"
-        min_score = score_at(self._bias + NAME_BIAS * has_spans)
-        found = (
-            [Finding(own["start"], own["end"], own["label"], own["score"]) for own in candidates]
-            for candidates in (
-                self.tagger.candidates(inputs, min_score, labels=self._model_labels)
-                if self._model_labels
-                else ([] for _ in inputs)
-            )
-        )
+        found = self._candidates(inputs)
         for text, folded, passages in kept:
-            findings = likely(folded, next(found), self._bias) if has_spans else next(found)
+            candidates = next(found)
+            places = [own for own in candidates if self._has_spans and own.label == "LOC" and own.score >= _PLACE]
+            findings = [own for own in candidates if own.label in self.labels]
+            findings = likely(folded, findings, self._bias) if self._has_spans else findings
             for positions in passages:
                 findings += across_gaps((own for own in next(found) if own.score >= 0.5), positions)
             matches = self._matches(text, folded)
             findings = matches + trimmed(folded, findings, matches)
-            findings += [
-                own for own in (*shapes(folded), *in_latin_letters(text, findings)) if own.label in self.labels
-            ]
+            findings += *shapes(folded), *from_places(folded, places), *in_latin_letters(text, findings)
+            findings = [own for own in findings if own.label in self.labels]
             masked = (own.span() for own in PLACEHOLDER.finditer(text) if own["label"] in self.labels)
-            if places := {at for span in masked for at in range(*span)}:
-                findings = [own for own in findings if not places.issuperset(range(own.start, own.end))]
+            if taken := {at for span in masked for at in range(*span)}:
+                findings = [own for own in findings if not taken.issuperset(range(own.start, own.end))]
             yield text, findings + mentions(folded, findings) + self._words(folded)
+
+    def _candidates(self, texts: Iterable[str]) -> Iterator[list[Finding]]:
+        labels = {*self.labels, *["LOC"] * ("ADDRESS" in self.labels)}.intersection(self.tagger.labels)
+        min_score = min(score_at(self._bias + NAME_BIAS), _PLACE) if self._has_spans else score_at(self._bias)
+        for found in self.tagger.candidates(texts, min_score, labels=labels) if labels else ([] for _ in texts):
+            yield [Finding(own["start"], own["end"], own["label"], own["score"]) for own in found]
 
     def _matches(self, text: str, folded: str) -> list[Finding]:
         findings = [Finding(*span) for span in self._patterns.matches(text, folded)]

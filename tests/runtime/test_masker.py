@@ -62,6 +62,8 @@ def test_a_result_has_spans_in_the_original_and_no_value(masker):
         ("收货人：甜筒\n所在地区：湖北省武汉市经开区", "收货人：[PER_1]\n所在地区：[ADDRESS_1]"),
         ("乘客ZHAO/LIHUA、Xu Meiqi、Nancy Drew和Mr. Okafor", "乘客[PER_1]、[PER_2]、[PER_3]和Mr. [PER_4]"),
         ("寄到Flat 3A, 17 Nathan Road, Kowloon，谢谢", "寄到[ADDRESS_1]，谢谢"),
+        ("汉族，住河北省保定市清苑区冉庄镇大张庄村。", "汉族，住[ADDRESS_1]。"),
+        ("现居重庆市云阳县青龙路 88 号 2 单元 5-1，未婚", "现居[ADDRESS_1]，未婚"),
         ("[PHONE_1]不是13700001111，【phone_2】也不是", "[PHONE_1]不是[PHONE_3]，【phone_2】也不是"),
     ],
 )
@@ -77,6 +79,7 @@ def test_details_are_hidden_and_come_back(masker, text, expected):
         "2024-03-05 14:30:05，20240305，2023-2024学年，2021 2022 2023年，2024/03/05 1200件",
         "订单号202403051234567，快递单号SF1234567890123，尺码165 170，中通75300012345678，取件码48201937",
         "请在周五之前提交报告，谢谢配合。",
+        "从北京到上海，15号出发，坐地铁2号线",
     ],
 )
 def test_amounts_dates_and_ordinary_words_stay(masker, text):
@@ -104,7 +107,7 @@ def test_a_wrong_option_is_refused(options, message):
 
 def test_a_higher_bias_shows_nothing_that_a_lower_one_hid(masker):
     texts = ["热娜古丽阿不力孜明天来", "赵红军代表蓝队发言", "高 原和江山住在白云路8号2栋", "找Tom或者马上\n飞"]
-    low, high = Masker(entity_bias=0), Masker(entity_bias=5)
+    low, high = Masker(entity_bias=0), Masker(entity_bias=6)
     for results in zip(low(texts), masker(texts), high(texts), strict=True):
         assert hidden(results[0]) <= hidden(results[1]) <= hidden(results[2]) != set()
 
