@@ -115,7 +115,7 @@ def atomic_folder(path: FilePath, *, last: str = "config.json", sources: Iterabl
     The file called `last` makes a folder what it is, so the old one goes first and the new one comes last: a folder
     that was left halfway does not open. None of `sources` is replaced.
     """
-    folder, sources = Path(path), list(sources)
+    folder, sources, is_new = Path(path), list(sources), not os.path.exists(path)
     check_not_input(folder, sources)
     staging = folder / f".{secrets.token_hex(4)}.partial"
     with _naming_a_full_disk(path):
@@ -138,6 +138,8 @@ def atomic_folder(path: FilePath, *, last: str = "config.json", sources: Iterabl
                 _move(file, target, modes.get(target, mode))
         finally:
             shutil.rmtree(staging)
+            if is_new and not any(folder.iterdir()):
+                folder.rmdir()
 
 
 @contextmanager

@@ -55,6 +55,12 @@ def test_a_full_disk_is_named_and_leaves_what_was_there(tmp_path, in_folder):
     assert (os.listdir(tmp_path), old.read_text()) == (["config.json"], "old")
 
 
+def test_a_failure_leaves_no_new_folder(tmp_path):
+    with pytest.raises(KeyError), atomic_folder(tmp_path / "new"):
+        raise KeyError
+    assert not os.listdir(tmp_path)
+
+
 def test_a_folder_replaces_no_input(tmp_path):
     (words := tmp_path / "vocab.txt").write_text("mine")
     for source in (words, tmp_path):
