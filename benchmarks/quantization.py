@@ -27,7 +27,7 @@ def f1(found: Entities, gold: Entities) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", help="dev files with the model's labels")
+    parser.add_argument("corpora", nargs="+", help="dev files with some of the model's labels")
     parser.add_argument("--model", default="starter", help="a CGN checkpoint")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -37,10 +37,11 @@ def main() -> None:
     for corpus in args.corpora:
         records = read_corpus(corpus).records
         texts, gold = [record["text"] for record in records], [record["entities"] for record in records]
-        found, expected = int8(texts), list(exact.records(texts))
+        labels = sorted({entity["label"] for entities in gold for entity in entities})
+        found, expected = int8(texts, labels=labels), list(exact.records(texts, labels=labels))
         print(f"{corpus}\n  F1 {f1(expected, gold):.2f} in PyTorch and {f1(found, gold):.2f} in int8")
         print(f"  F1 of one against the other: {f1(found, expected):.2f}, on {len(scores(expected))} entities")
-        together, alone = scores(found[:300]), scores([int8(text) for text in texts[:300]])
+        together, alone = scores(found[:300]), scores([int8(text, labels=labels) for text in texts[:300]])
         moved = max((abs(together[span] - alone[span]) for span in together.keys() & alone.keys()), default=0)
         changed = len(together.keys() ^ alone.keys())
         print(f"  The first 300 texts, one at a time: {changed} entities change, and no score by more than {moved:.0e}")

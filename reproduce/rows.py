@@ -102,6 +102,7 @@ _TAUGHT_PAIRS = (
     *("--epochs", "1", "--learning-rate", "1e-3", *_NEGATIVES),
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
+_BRIEF_SPANS = ("--epochs", "3", "--learning-rate", "4e-3", *_set("decoder=span"))
 _SCRATCH = ("--from", "none")
 _TUNED_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf"))
 _CRF = (*_TUNED_CRF, "tune_threshold=false")
@@ -158,7 +159,8 @@ TABLES = {
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
-        Row("msra", "From the base, CRF", MSRA, "msra", seeds=_ONE, paper=93.47),
+        Row("msra", "From the base, CRF, eight epochs", MSRA, "msra", seeds=_ONE, paper=93.47),
+        Row("msra-spans", "From the base, spans, three epochs", MSRA, "msra", _BRIEF_SPANS, _ONE, 93.47),
         Row("resume-scratch", "CGN, not pretrained", RESUME, "resume-scratch"),
         Row("resume", "From the base, spans", RESUME, "resume"),
         Row("resume-crf", "From the base, CRF", RESUME, "resume-crf"),
