@@ -10,7 +10,7 @@ import numpy as np
 
 from .infer_batching import MapBatches, RunBatch, map_batched
 from .infer_constraints import SEPARATORS, Reading, read
-from .infer_spans import MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
+from .infer_spans import MAX_SCORE, MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
 from .infer_tags import entity_types_of
 from .infer_windows import Span, Splicer, windows
 from .infer_words import mentions
@@ -21,7 +21,6 @@ from .text_patterns import Patterns
 Record = dict[str, Any]
 
 _MAX_BIAS = 1e6
-_MAX_SCORE = 0.9999  # Only a labelled word or a pattern has 1.
 _TEXTS_IN_A_BLOCK = 256
 
 
@@ -156,7 +155,7 @@ class Tagged(NamedTuple):
                 start, end = int(offsets[start]), int(offsets[end - 1]) + 1
             start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
             if start < end:
-                found.append((start, end, self.settings.entity_types[index], min(_MAX_SCORE, score)))
+                found.append((start, end, self.settings.entity_types[index], min(MAX_SCORE, score)))
         return [
             {"start": start, "end": end, "label": label, "word": text[start:end], "score": score}
             for start, end, label, score in sorted(found, key=lambda span: (span[0], -span[1]))

@@ -11,11 +11,14 @@ from .infer_windows import Span
 
 MIN_SCORE = 1e-3
 """No bias finds a span that is less likely than this."""
+MAX_SCORE = 0.9999
+"""Only a labelled word or a pattern has more. The span decoder's own numbers may pass 1, and count as this."""
 
 
 def score_at(entity_bias: float) -> float:
     """The probability at which a span's log odds, plus the bias, are zero."""
-    return max(MIN_SCORE, (1 - math.tanh(entity_bias / 2)) / 2)
+    score = (1 - math.tanh(entity_bias / 2)) / 2
+    return math.inf if score > MAX_SCORE else max(MIN_SCORE, score)
 
 
 def spans_by_row(spans: np.ndarray, probabilities: np.ndarray, rows: int, floor: float) -> list[list[Span]]:

@@ -56,7 +56,7 @@ def test_int8_replaces_an_export_only_when_asked(cli, tagger, onnx_tagger, tmp_p
     assert cli.stderr.startswith("Wrote ") and cli.stderr.count("\n") == 1
     assert {file.name for file in folder.iterdir()} == {"notes.txt", *(file.name for file in onnx_tagger.iterdir())}
     operators = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
-    assert {"MatMulInteger", "DynamicQuantizeLSTM"} <= operators
+    assert {"MatMulIntegerToFloat", "DynamicQuantizeLSTM"} <= operators
     assert cli("evaluate", corpus(tmp_path, SENTENCES), "--json", "--model", folder)[0]["f1"] == 1
     assert cli("tag", "京", "--model", folder)[0]["entities"][0]["label"] == "LOC"
 

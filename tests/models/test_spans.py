@@ -131,6 +131,7 @@ def test_nested_flat_and_chosen_labels(fitted):
     assert words(tagger(TEXT, nested=False)) == [("希尔顿", "PER"), ("北京机场", "FAC")]
     assert words(tagger(TEXT, nested=False, labels=["PER", "LOC"])) == [("希尔顿", "PER"), ("北京", "LOC")]
     assert words(make_pipeline(*fitted[:2], "cpu")(TEXT, labels=["LOC"])) == [("北京", "LOC")]
+    assert tagger(TEXT, entity_bias=-10) == []
     with pytest.raises(ValueError, match="labels takes some of PER, LOC, FAC; it was given"):
         tagger(TEXT, labels=["ORG"])
     with pytest.raises(ValueError, match="entity_bias must be a finite number within"):
