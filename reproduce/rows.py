@@ -102,10 +102,8 @@ _TAUGHT_PAIRS = (
     *("--epochs", "1", "--learning-rate", "1e-3", *_NEGATIVES),
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
-_BRIEF_SPANS = ("--epochs", "3", "--learning-rate", "4e-3", *_set("decoder=span"))
 _SCRATCH = ("--from", "none")
-_TUNED_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf"))
-_CRF = (*_TUNED_CRF, "tune_threshold=false")
+_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf", "tune_threshold=false"))
 
 
 def _without(letters: str, paper: float) -> Row:
@@ -159,8 +157,7 @@ TABLES = {
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
-        Row("msra", "From the base, CRF, eight epochs", MSRA, "msra", seeds=_ONE, paper=93.47),
-        Row("msra-spans", "From the base, spans, three epochs", MSRA, "msra", _BRIEF_SPANS, _ONE, 93.47),
+        Row("msra", "From the base, CRF", MSRA, "msra", seeds=_ONE, paper=93.47),
         Row("resume-scratch", "CGN, not pretrained", RESUME, "resume-scratch"),
         Row("resume", "From the base, spans", RESUME, "resume"),
         Row("resume-crf", "From the base, CRF", RESUME, "resume-crf"),
@@ -214,7 +211,6 @@ TABLES = {
         _few_sentences("lexicon", "The base's lexicon and vectors", *_SCRATCH, "--lexicon", "{runs}/base.lexicon"),
         _few_sentences("crf", "The base, with a CRF", *_CRF),
         _few_sentences("adapted", "The same, adapted to the corpus's text", "--from", "{runs}/cluener-base", *_CRF),
-        _few_sentences("crf-bias", "The base, with a CRF and an entity bias chosen on dev", *_TUNED_CRF),
         _few_sentences("base", "The base, with spans: the default"),
     ],
 }
