@@ -115,7 +115,7 @@ def pretrain(job: Pretraining) -> dict[str, Any]:
         }
         texts = {"README.md": render_base_card(report), "pretraining.json": json.dumps(report, indent=2) + "\n"}
         folder.finish(model.cpu(), tokenizer, texts)
-    logger.info("Saved to %s. Train from it with `hf-lattice train --from %s`", job.output, job.output)
+    logger.info("Saved to %s. Train from it with `hf-lattice train ner --from %s`", job.output, job.output)
     return report
 
 
