@@ -75,3 +75,8 @@ def test_the_batch_size_has_a_flag(cli, monkeypatch):
 
 def test_texts_that_look_like_flags_are_no_repeat(cli):
     assert [record["text"] for record in cli("tag", "--", "--top", "--top")] == ["--top", "--top"]
+
+
+def test_a_surrogate_that_cannot_be_encoded_is_named(cli, monkeypatch):
+    monkeypatch.setattr(OnnxGraph, "__call__", lambda *_: "\ud800".encode())
+    assert r"holds '\ud800', a lone surrogate" in cli.fails("tag", "北京")
