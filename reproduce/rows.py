@@ -103,7 +103,7 @@ _TAUGHT_PAIRS = (
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
 _SCRATCH = ("--from", "none")
-_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf", "tune_threshold=false"))
+_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", "--tune-threshold=false", *_set("decoder=crf"))
 
 
 def _without(letters: str, paper: float) -> Row:

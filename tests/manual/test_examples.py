@@ -41,7 +41,8 @@ def test_fine_tuning_changes_the_weights(example, name, model, corpus):
     assert before.shape == after.shape and not before.equal(after)
 
 
-def test_a_doccano_export_reaches_the_hub(example, hub):
+def test_a_doccano_export_reaches_the_hub(example, hub, monkeypatch):
+    monkeypatch.setattr("hf_lattice.train.rehearsal._MIN_SENTENCES", 0)  # They would be most of the training.
     lines = example("doccano_to_hub", "my-tagger", "examples/data/doccano.jsonl", "medical", "tester/medical")
     assert [entity["label"] for entity in json.loads(lines[-1])["entities"]] == ["PER", "DISEASE", "DRUG"]
     assert "DRUG" in hub.files("tester/medical")["README.md"].decode()
