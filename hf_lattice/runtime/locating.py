@@ -110,14 +110,14 @@ class ModelFiles:
         """A compact model's state dict, or these keys of it. Its layers file lists the tables that the base holds."""
         weights: dict[str, np.ndarray] = {}
         with safe_open(Path(self.name, LAYERS_FILE), "numpy") as layers:
-            own, tables = layers.keys(), json.loads(layers.metadata()["tables"])
+            local, tables = layers.keys(), json.loads(layers.metadata()["tables"])
             with safe_open(self._base / WEIGHTS_FILE, "numpy") as base:
-                for file, names in ((layers, own), (base, tables)):
+                for file, names in ((layers, local), (base, tables)):
                     weights |= {name: file.get_tensor(name) for name in names if keys is None or name in keys}
-            for name in [name for name in weights if name + SCALE_SUFFIX in own]:
+            for name in [name for name in weights if name + SCALE_SUFFIX in local]:
                 weights[name] = weights[name] * layers.get_tensor(name + SCALE_SUFFIX)
                 weights.pop(name + SCALE_SUFFIX, None)
-        return {name: own.astype(np.float32) if own.dtype == np.float16 else own for name, own in weights.items()}
+        return {name: array.astype(np.float32) if array.dtype == "f2" else array for name, array in weights.items()}
 
     def graph_weights(self) -> dict[str, np.ndarray]:
         """The initializers that its graph names but does not hold."""
