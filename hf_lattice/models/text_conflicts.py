@@ -25,6 +25,7 @@ _NUMBER = re.compile(
 _NEGATIONS = {("", "不"), ("", "没"), ("", "没有"), ("", "未"), ("有", "没"), ("有", "无"), ("已", "未")}
 _SWAP = re.compile(r"(.+)(.*[到至转换兑给比飞去寄].*)(.+)\n\3\2\1")
 _BOTH_WAYS = re.compile("多远|距离|公里|对比|相比|比较|区别|互|换算|[和与跟或]")
+_FOR_SALE = re.compile("哪|有.*卖|外卖|[开单售]卖|卖.*(多少钱|[吗么])|卖[完光]|买不?到")  # A buyer says 卖 too.
 _FILLER = re.compile(r"[\W_]+|[了啊呀呢啦吧]")
 _LONGEST_SWAP = 30
 
@@ -70,17 +71,17 @@ def _arabic(written: str) -> str:
         if len(head) > 12 or head.count(".") > 1:
             return head
         number = float(head)
-        for power in written[len(written.rstrip("".join(_POWERS))) :]:
-            number *= _POWERS[power]
+        for character in written[len(written.rstrip("".join(_POWERS))) :]:
+            number *= _POWERS[character]
         return f"{number:.6f}".rstrip("0").rstrip(".")
     if not _POWERS.keys() & written:
         return "".join(str(_DIGITS[digit]) for digit in written)
     total = digit = 0
     for character in written:
-        power = _POWERS.get(character)
-        if power is None:
+        if character in _DIGITS:
             digit = _DIGITS[character]
         else:
+            power = _POWERS[character]
             lower = total % power if power >= 10**4 else 0
             total, digit = total - lower + (lower + digit or 1) * power, 0
     return str(total + digit * (_POWERS.get(written[-2], 10) // 10 if len(written) > 1 else 1))
@@ -93,7 +94,14 @@ def canonical_order(a: str, b: str) -> tuple[str, str]:
 
 def conflict(a: str, b: str) -> bool:
     """Of two texts that are folded as for `values`."""
-    return _other_values(values(a), values(b)) or _turned_round(_FILLER.sub("", a), _FILLER.sub("", b))
+    a_words, b_words = _FILLER.sub("", a), _FILLER.sub("", b)
+    return _other_values(values(a), values(b)) or _turned_round(a_words, b_words) or _buys_and_sells(a, b)
+
+
+def _buys_and_sells(a: str, b: str) -> bool:
+    """买 and 卖 look and sound alike, so a model takes one for a typo of the other."""
+    sides = {("买" in text, "卖" in text) for text in (a, b)}
+    return sides == {(True, False), (False, True)} and not _FOR_SALE.search(f"{a}\n{b}")
 
 
 def _other_values(a: set[Value], b: set[Value]) -> bool:
