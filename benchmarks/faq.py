@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from reproduce.matcher.groups import chatter, read_groups
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.faq_data import MINILM, bq, bq_pairs, make_parser, massive, questions, xsid
@@ -19,6 +18,7 @@ from hf_lattice.corpora.faq_entries import Entry
 from hf_lattice.search.dedupe import group_texts
 from hf_lattice.search.embedder import Embedder
 from hf_lattice.search.scoring import Scorer
+from reproduce.matcher.groups import chatter, read_groups
 
 SMALL, LARGE = 20, 20_000
 Item = TypeVar("Item")
@@ -65,9 +65,8 @@ def threshold(args: argparse.Namespace) -> None:
             kinds["chatter"] = chatter(args.split)[number :: len(faqs)]
             for kind, queries in kinds.items():
                 found = [[result["text"] for result in results] for results in index.search(queries, top=1)]
-                if kind in ("close", "colloquial"):
-                    found = [texts == [group.question] for texts, group in zip(found, faq, strict=True)]
-                answered.setdefault(kind, []).extend(map(bool, found))
+                is_right = (texts == [group.question] for texts, group in zip(found, faq, strict=True))
+                answered.setdefault(kind, []).extend(is_right if kind in ("close", "colloquial") else map(bool, found))
         shares = (f"{kind} {100 * np.mean(own):.1f} of {len(own)}" for kind, own in answered.items())
         print(f"  {size:>6,} entries: {', '.join(shares)}", flush=True)
 

@@ -183,8 +183,8 @@ class SearchIndex:
         """Opens a saved index. `model` and `embedder` take the place of those that it was built with."""
         folder, named = Path(path), options.copy()
         header, arrays, checksum = storage.read_index(folder)
-        for key in _MODELS:
-            named[key] = options.get(key) or storage.find_model(header[key], folder, f"--{key}")
+        named["model"] = options.get("model") or storage.find_model(header["model"], folder, "--model")
+        named["embedder"] = options.get("embedder") or storage.find_model(header["embedder"], folder, "--embedder")
         index = cls(**named)
         index._restore(header, arrays, folder)
         index._checksums[folder.resolve()], index._source = checksum, (folder.absolute(), _with_full_names(options))
@@ -208,11 +208,9 @@ def check_limits(top: int, threshold: float | None) -> None:
 
 def _with_full_names(options: Options) -> Options:
     """A folder's name then holds in any working folder. A Hub id or a bundled model's name stays."""
-    options = options.copy()
-    for key in _MODELS:
-        name = options.get(key)
-        options[key] = os.path.abspath(name) if name and os.path.isdir(name) else name
-    return options
+    names = options.get("model"), options.get("embedder")
+    model, embedder = (os.path.abspath(name) if name and os.path.isdir(name) else name for name in names)
+    return {**options, "model": model, "embedder": embedder}
 
 
 def _result(hit: Hit, entry: Entry, texts: Sequence[str]) -> Result:

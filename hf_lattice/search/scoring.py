@@ -1,6 +1,7 @@
 """The models of a search, and its second stage: a matcher scores the query against the shortlisted texts."""
 
 import logging
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
@@ -10,6 +11,7 @@ from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.search.embedder import Embedder, MatcherVectors
 from hf_lattice.search.shortlist import Hit, Shortlist
+from hf_lattice.search.terms import normalise, sound_alike
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +22,8 @@ PHRASINGS = 3
 MAX_QUESTION = 100
 """A longer text is a passage, of which a matcher of questions is a poor judge."""
 ALMOST_ONE = 0.9999
+SHORTLIST_WEIGHT = 20
+"""Beside the matcher's log odds, in the choice of the first result. The shortlist knows which terms are rare."""
 
 
 class Candidate(NamedTuple):
@@ -90,7 +94,26 @@ class Scorer:
             if hit.exact:
                 return hit._replace(score=1.0)
             own = list(islice(scores, len(hit.rows[:PHRASINGS])))
-            return hit._replace(score=max(own), rows=[hit.rows[own.index(max(own))]])
+            return hit._replace(score=min(max(own), ALMOST_ONE), rows=[hit.rows[own.index(max(own))]])
 
-        ranked = [sorted(map(rescored, hits), key=lambda hit: (-hit.exact, -hit.score))[:top] for hits in found]
-        return [[hit if hit.exact else hit._replace(score=min(hit.score, ALMOST_ONE)) for hit in own] for own in ranked]
+        ranked = []
+        for query, hits in zip(map(normalise, queries), found, strict=True):
+            # A text that sounds just as the query does is the shortlist's best.
+            first = [1 if sound_alike(query, normalise(shortlist.texts[hit.rows[0]])) else hit.score for hit in hits]
+            ranked.append(self._ranked(list(map(rescored, hits)), first)[:top])
+        return ranked
+
+    def _ranked(self, hits: list[Hit], shortlist_scores: list[float]) -> list[Hit]:
+        """The shortlist helps to choose the first, which keeps its score. Any that scored more come just below it.
+
+        What the matcher calls a match always beats what it does not, so an opposite cannot win by its characters.
+        """
+
+        def merit(at: int) -> tuple[int, bool, float]:
+            score = min(max(hits[at].score, 1e-9), ALMOST_ONE)
+            return hits[at].exact, score >= 0.5, math.log(score / (1 - score)) + SHORTLIST_WEIGHT * shortlist_scores[at]
+
+        ranked = [hits[at] for at in sorted(range(len(hits)), key=merit, reverse=True)]
+        if self.weight == 1 and not ranked[0].exact:
+            ranked[1:] = [hit._replace(score=min(hit.score, 0.99 * ranked[0].score)) for hit in ranked[1:]]
+        return sorted(ranked, key=lambda hit: (-hit.exact, -hit.score))

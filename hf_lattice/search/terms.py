@@ -54,6 +54,11 @@ def normalise(text: str) -> str:
     return _PUNCTUATION.sub("", joined) or joined
 
 
+def sound_alike(a: str, b: str) -> bool:
+    """Whether two texts differ only in characters of the same sound."""
+    return len(a) == len(b) and all(_sounds().get(x, x) == _sounds().get(y, y) for x, y in zip(a, b, strict=True))
+
+
 def copy_term(normalised: str) -> int:
     """The term that all spellings of a text have."""
     return zlib.crc32(f"\n{normalised}".encode()) | 1

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from hf_lattice import SearchIndex
 from hf_lattice.search import bm25
 from hf_lattice.search.neighbours import Neighbours
+from hf_lattice.search.scoring import Scorer
+from hf_lattice.search.shortlist import Hit
 from hf_lattice.search.terms import normalise, terms
 from tests.search.conftest import ids
 
@@ -88,3 +90,17 @@ def test_an_entry_with_many_phrasings_leaves_room_for_the_others():
     texts = [f"还款{chr(0x5000 + number)}" for number in range(200)]
     index = SearchIndex.build([{"text": "还款", "similar": texts}, *(f"天气{number}" for number in range(20))])
     assert len(set(ids(index.search("还款", top=15, threshold=0)))) == 15
+
+
+@pytest.mark.parametrize(
+    ("scores", "shortlist_scores", "order", "first_score"),
+    [
+        ([0.9, 0.8], [0.5, 0.7], [1, 0], 0.8),  # Of two matches, the shortlist's favourite.
+        ([0.4, 0.6], [0.95, 0.3], [1, 0], 0.6),  # Its favourite is no match.
+        ([0.0, 0.2], [0.9, 0.4], [1, 0], 0.2),  # Neither is, and its favourite conflicts.
+    ],
+)
+def test_the_shortlist_helps_to_choose_the_first_result(scores, shortlist_scores, order, first_score):
+    ranked = Scorer()._ranked([Hit(at, score, [at], 0) for at, score in enumerate(scores)], shortlist_scores)
+    assert [hit.entry for hit in ranked] == order
+    assert ranked[0].score == first_score > ranked[1].score
