@@ -3,20 +3,20 @@
 import argparse
 import os
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 from reproduce.results import Results
 from reproduce.rows import ROWS, TABLES
 
-BUNDLED = "bundled"
+_BUILDERS = {"bundled": "reproduce.bundled", "starter-matcher": "reproduce.matcher.build"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m reproduce", description=__doc__)
     add = parser.add_argument
-    names = (
-        f"tables ({', '.join(TABLES)}), rows ({', '.join(ROWS)}), or `{BUNDLED}` to rebuild the base and the starter"
-    )
+    models = "`bundled` to rebuild the base and the starter, or `starter-matcher`"
+    names = f"tables ({', '.join(TABLES)}), rows ({', '.join(ROWS)}), {models}"
     add("names", nargs="*", metavar="NAME", help=names)
     add("--data", type=Path, default=os.environ.get("HF_LATTICE_DATA", "data"), help="the folder of corpora")
     add("--runs", type=Path, default="runs", help="the folder for the trained models")
@@ -24,15 +24,14 @@ def main() -> None:
     add("--again", action="store_true", help="also run the rows that have a result, and replace it and its model")
     add("--dry-run", action="store_true", help="print the training commands, and do nothing")
     args = parser.parse_args()
-    if unknown := [name for name in args.names if name not in [*TABLES, *ROWS, BUNDLED]]:
+    if unknown := [name for name in args.names if name not in [*TABLES, *ROWS, *_BUILDERS]]:
         parser.error(f"{unknown[0]} is neither a table nor a row; --help lists them")
 
-    if BUNDLED in args.names and not args.dry_run:
-        from reproduce.bundled import rebuild
-
-        rebuild(args.data, args.runs)
+    for name, module in _BUILDERS.items():
+        if name in args.names and not args.dry_run:
+            import_module(module).rebuild(args.data, args.runs)
     results = Results()
-    rows = {row.name: row for name in args.names if name != BUNDLED for row in TABLES.get(name) or [ROWS[name]]}
+    rows = {row.name: row for name in args.names if name not in _BUILDERS for row in TABLES.get(name) or [ROWS[name]]}
     for row in rows.values():
         for seed in (seed for seed in row.seeds if seed in (args.seeds or row.seeds)):
             output = args.runs / f"{row.name}-{seed}"

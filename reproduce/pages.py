@@ -38,6 +38,9 @@ def texts(results: Results) -> dict[str, str]:
             starter, "starter", template=template("starter.md.jinja"), license="cc-by-sa-4.0"
         ),
     }
+    card = environment.from_string(template("matcher").joinpath("card.md.jinja").read_text("utf-8"))
+    scores = json.loads((BUNDLED / "starter-matcher/metrics.json").read_bytes())
+    cards["hf_lattice/pretrained/starter-matcher/README.md"] = card.render(scores)
     for row in ROWS.values():
         if row.recipe and (runs := results.runs(row)):
             cards.setdefault(f"model_cards/{row.recipe}.md", render_card(runs[0], row.name))
