@@ -91,6 +91,7 @@ _TAUGHT = (
 )
 _NO_NEGATIVES = ("--random-negatives", "0", "--hard-negatives", "0")
 _NEGATIVES = ("--random-negatives", "0.1", "--hard-negatives", "0.1")
+_FEW = ("--train-limit", "5000")
 _ONE_EPOCH = ("--epochs", "1", "--per-device-train-batch-size", "64")
 _TOP_HALF = (*_ONE_EPOCH, "--frozen-layers", "6")
 _TOP_QUARTER = (
@@ -170,9 +171,12 @@ TABLES = {
         Row("lcqmc-small", "GMN, with BERT vectors", LCQMC, "lcqmc-small", seeds=_ONE, paper=84.6),
         Row("lcqmc-base", "GMN from the base", LCQMC, "lcqmc-base", _NO_NEGATIVES, _ONE, paper=84.6),
         Row("lcqmc-negatives", "The same, with negatives", LCQMC, "lcqmc-base", _NEGATIVES, _ONE),
+        Row("lcqmc-starter", "GMN from starter-matcher", LCQMC, "lcqmc-starter", _NO_NEGATIVES, _ONE, paper=84.6),
         *_on_bert(LCQMC, "lcqmc", _TOP_QUARTER, (87.3, 85.7)),
         Row("bq-small", "GMN", BQ, "bq-small", paper=84.2),
-        Row("bq-few", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=("--train-limit", "5000")),
+        Row("bq-few-base", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=(*_FEW, "--from", "base")),
+        Row("bq-few", "The same from starter-matcher", BQ, flags=_FEW, seeds=_ONE),
+        Row("bq-starter", "GMN from starter-matcher", BQ, "bq-starter", _NO_NEGATIVES, _ONE, paper=84.2),
         Row("bq-base", "GMN from the base", BQ, "bq-base", _NO_NEGATIVES, _ONE, paper=84.2),
         Row("bq-negatives", "The same, with negatives", BQ, "bq-base", _NEGATIVES, _ONE),
         Row("bq-teacher", "The same, then with a teacher", BQ, "bq-base", _TAUGHT_PAIRS, _ONE, paper=84.2),
