@@ -80,8 +80,8 @@ def xsid(data: Path, split: str) -> LabelledQueries:
 
     faq = _draw(requests("valid"))
     positions, indexed = {intent: at for at, intent in enumerate(faq)}, set(chain(*faq.values()))
-    asked = requests("test") if split == "test" else [row for row in requests("valid") if row[0] not in indexed]
-    return LabelledQueries(list(faq.values()), [(text, positions.get(intent, -1)) for text, intent in asked])
+    queries = requests("test") if split == "test" else [row for row in requests("valid") if row[0] not in indexed]
+    return LabelledQueries(list(faq.values()), [(text, positions.get(intent, -1)) for text, intent in queries])
 
 
 def questions(data: Path, count: int) -> list[str]:

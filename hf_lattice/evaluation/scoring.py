@@ -101,12 +101,12 @@ def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evalua
         found = list(map(spans_of, predictions))
         missing -= {label for spans in found for *_, label in spans}  # Words and patterns bring labels too.
     else:
-        predictions, ids = _progress(model.verdicts(records), len(records)), gold_labels(config, records)
+        predictions, ids = _progress(model.predictions(records), len(records)), gold_labels(config, records)
         if config.kind == "regression":
-            gold, found = [{(grade,)} for grade in ids], [{(verdict.scores[0],)} for verdict in predictions]
+            gold, found = [{(grade,)} for grade in ids], [{(prediction.scores[0],)} for prediction in predictions]
         else:  # Two models may number the classes differently, so these have the corpus's names.
             names = config.id2label | {own: str(record["label"]) for own, record in zip(ids, records, strict=True)}
-            gold, found = [{(names[own],)} for own in ids], [{(names[verdict.label],)} for verdict in predictions]
+            gold, found = [{(names[own],)} for own in ids], [{(names[prediction.label],)} for prediction in predictions]
     if missing:
         logger.warning("%s lacks these labels, which count as missed: %s", model.name, ", ".join(sorted(missing)))
     scores = task.score(config, records, predictions)

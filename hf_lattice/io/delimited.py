@@ -55,12 +55,12 @@ def _is_quoted(lines: Sequence[str], delimiter: str, width: int, more: bool) -> 
         broken = False
     except csv.Error as error:
         broken = not (more and rows and "end of data" in str(error))
-    bare_misfits = sum(len(row) != width for row in bare)
-    misfits = len(lines) + 1 if broken else sum(len(row) != width for row in rows)
+    bare_mismatches = sum(len(row) != width for row in bare)
+    mismatches = len(lines) + 1 if broken else sum(len(row) != width for row in rows)
     if delimiter != "\t":
-        return bare_misfits > 0 or misfits == 0
-    if misfits != bare_misfits:
-        return misfits < bare_misfits
+        return bare_mismatches > 0 or mismatches == 0
+    if mismatches != bare_mismatches:
+        return mismatches < bare_mismatches
     marked = [cell for row in bare for cell in row if '"' in cell]
     needed = any('"' in cell[1:-1] or "," in cell for cell in marked)
     return all(map(_QUOTED.fullmatch, marked)) and (needed or len(marked) >= 2 * len(bare))

@@ -26,7 +26,7 @@ class Pair(NamedTuple):
     truncated: bool
 
 
-class Verdict(NamedTuple):
+class PairPrediction(NamedTuple):
     label: int
     scores: list[float]  # One probability for each label, or the graded similarity alone.
     truncated: bool
@@ -121,7 +121,7 @@ class PairSettings:
         settings.similarity_index("a threshold")
         return replace(settings, threshold=threshold)
 
-    def judge(self, logits: np.ndarray, pairs: Sequence[Pair]) -> list[Verdict]:
+    def decode(self, logits: np.ndarray, pairs: Sequence[Pair]) -> list[PairPrediction]:
         logits = logits.astype(np.float64)
         labels = logits.argmax(1)
         if self.kind == "binary":
@@ -131,7 +131,7 @@ class PairSettings:
         if function == "default":
             function = {"regression": "none", "multi_label": "sigmoid"}.get(self.kind, "softmax")
         rows = zip(labels.tolist(), _apply(function, logits).tolist(), pairs, strict=True)
-        return [Verdict(label, scores, pair.truncated) for label, scores, pair in rows]
+        return [PairPrediction(label, scores, pair.truncated) for label, scores, pair in rows]
 
 
 @dataclass(frozen=True)
@@ -145,11 +145,11 @@ class PairScorer:
     max_batch_size: int | None = None
     map_batches: MapBatches = map
 
-    def verdicts(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
+    def predictions(self, pairs: Iterable[tuple[str, str]]) -> Iterator[PairPrediction]:
         own = self.settings
         prepared = (prepare_pair(a, b, own.max_length, own.symmetric, own.truncation) for a, b in pairs)
         results = map_batched(self._run, prepared, _tokens, self.max_tokens, self.max_batch_size, self.map_batches)
-        return (verdict for _, verdict in results)
+        return (prediction for _, prediction in results)
 
     def records(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Record]:
         """`label` and `score` for each pair, `scores` if several labels may hold, and `truncated` if it was cut.
@@ -158,15 +158,15 @@ class PairScorer:
         """
         labels, kind = self.settings.labels, self.settings.kind
         match = self.settings.match_index if kind == "binary" else None
-        for label, scores, truncated in self.verdicts(pairs):
+        for label, scores, truncated in self.predictions(pairs):
             name, score = (labels[label], scores[label]) if match is None else (int(label == match), scores[match])
             each = {"scores": dict(zip(labels, scores, strict=True))} if kind == "multi_label" else {}
             yield {"label": name, "score": score, **each, **truncation_mark(truncated)}
 
     def pair_similarities(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Record]:
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
-        index, verdicts = self.settings.similarity_index(), self.verdicts(pairs)
-        return ({"score": scores[index], **truncation_mark(truncated)} for _, scores, truncated in verdicts)
+        index, predictions = self.settings.similarity_index(), self.predictions(pairs)
+        return ({"score": scores[index], **truncation_mark(truncated)} for _, scores, truncated in predictions)
 
     def rank(self, query: str, candidates: Iterable[str]) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate, by falling score."""
@@ -186,8 +186,8 @@ class PairScorer:
         results = map_batched(run, stripped, len, self.max_tokens, self.max_batch_size, self.map_batches)
         return (vector for _, vector in results)
 
-    def _run(self, batch: list[Pair]) -> list[Verdict]:
-        return self.settings.judge(self.score(self.encoder.encode_rows([pair[:2] for pair in batch]))[0], batch)
+    def _run(self, batch: list[Pair]) -> list[PairPrediction]:
+        return self.settings.decode(self.score(self.encoder.encode_rows([pair[:2] for pair in batch]))[0], batch)
 
 
 def best_first(records: Iterable[Record], top: int | None = None) -> list[Record]:

@@ -35,8 +35,8 @@ class BiLSTM(GradientCheckpointingLayer):
 
 def _has_autocast_kernel(inputs: torch.Tensor) -> bool:
     """Many CPUs lack oneDNN's half-precision LSTMs, and cuDNN's autocast picks fp16 even when asked for bf16."""
-    asked = inputs.is_cpu and torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu") == torch.bfloat16
-    return asked and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    requested = inputs.is_cpu and torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu") == torch.bfloat16
+    return requested and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def _unshare(module: nn.Module, state: dict[str, Any], prefix: str, metadata: Any) -> None:

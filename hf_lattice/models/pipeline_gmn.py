@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .infer_pairs import PairScorer, PairSettings, Verdict, truncation_mark
+from .infer_pairs import PairPrediction, PairScorer, PairSettings, truncation_mark
 from .pipeline_lattice import LatticePipeline, Options, choice, given_options
 
 _FUNCTIONS = ("default", "sigmoid", "softmax", "none")
@@ -59,14 +59,14 @@ class GMNPipeline(LatticePipeline):
         settings = PairSettings.from_config(vars(self.model.config)).override(**options)
         return PairScorer(self.tokenizer.text_encoder, settings, self.run_batch, self.max_tokens, batch_size)
 
-    def verdicts(
+    def predictions(
         self, pairs: Iterable[tuple[str, str]], batch_size: int | None = None, **options: Any
-    ) -> Iterator[Verdict]:
-        return self.scorer(batch_size, **options).verdicts(pairs)
+    ) -> Iterator[PairPrediction]:
+        return self.scorer(batch_size, **options).predictions(pairs)
 
     def stream(self, inputs: Iterable[Any], batch_size: int | None = None, **options: Any) -> Iterator[Any]:
         names, top_k = self.model.config.id2label, self._options(**options).get("top_k", "")
-        for label, scores, truncated in self.verdicts(map(_as_pair, inputs), batch_size, **options):
+        for label, scores, truncated in self.predictions(map(_as_pair, inputs), batch_size, **options):
             order = sorted(range(len(scores)), key=lambda index: (index != label, -scores[index]))
             results = [{"label": names[index], "score": scores[index], **truncation_mark(truncated)} for index in order]
             yield results[0] if top_k == "" else results[:top_k]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hf_lattice.models.infer_pairs import PairScorer, PairSettings, Record, Verdict, best_first
+from hf_lattice.models.infer_pairs import PairPrediction, PairScorer, PairSettings, Record, best_first
 from hf_lattice.models.text_encoder import Words
 from hf_lattice.runtime.backend import Result
 from hf_lattice.runtime.inputs import TextPair, checked_pairs, checked_texts
@@ -73,9 +73,9 @@ class Matcher(Predictor):
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
         return self._scored(lambda scorer: scorer.pair_similarities(checked_pairs(pairs)), options)
 
-    def verdicts(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Verdict]:
+    def predictions(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[PairPrediction]:
         """For each pair, in order: the index of its label, every label's score, and whether it was cut."""
-        return self._scored(lambda scorer: scorer.verdicts(checked_pairs(pairs)), options)
+        return self._scored(lambda scorer: scorer.predictions(checked_pairs(pairs)), options)
 
     def embed(self, texts: str | Iterable[str]) -> np.ndarray:
         """Unit sentence vectors, `[texts, size]`, or `[size]` for one text. The model must have them."""

@@ -133,8 +133,8 @@ class SearchIndex:
         (entries, _, shortlist), least = self._contents, self.threshold if threshold is None else threshold
         found: dict[str, list[Hit]] = {}
         if shortlist is not None:
-            asked = list(dict.fromkeys(filter(str.strip, queries)))
-            found.update(zip(asked, self._scorer.search(shortlist, asked, top), strict=True))
+            distinct = list(dict.fromkeys(filter(str.strip, queries)))
+            found.update(zip(distinct, self._scorer.search(shortlist, distinct, top), strict=True))
         texts = shortlist.texts if shortlist else ()
         results = [
             [_result(hit, entries[hit.entry], texts) for hit in found.get(text, ()) if hit.score >= least]

@@ -125,7 +125,7 @@ class Service:
     def _classes(self, pairs: Pairs, **options: Any) -> list[list[Record]]:
         """Every label with its own score, and the model's decision first."""
         matcher, results = self._models.get(Matcher), []
-        for label, scores, truncated in matcher.verdicts(pairs, **options):
+        for label, scores, truncated in matcher.predictions(pairs, **options):
             named = zip(matcher.labels, scores, strict=True)
             classes = [{"label": name, "score": score, **truncation_mark(truncated)} for name, score in named]
             results.append([classes.pop(label), *best_first(classes)])

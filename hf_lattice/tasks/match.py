@@ -1,4 +1,4 @@
-"""Text matching, with GMN. A prediction is a `Verdict`."""
+"""Text matching, with GMN. A prediction is a `PairPrediction`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hf_lattice.io.reading import Record
     from hf_lattice.models.configuration_gmn import GMNConfig
     from hf_lattice.models.configuration_lattice import LatticeConfig
-    from hf_lattice.models.infer_pairs import Verdict
+    from hf_lattice.models.infer_pairs import PairPrediction
     from hf_lattice.models.modeling_gmn import GMNModel
     from hf_lattice.models.pipeline_gmn import GMNPipeline
     from hf_lattice.models.tokenization_lattice import LatticeTokenizer
@@ -127,8 +127,8 @@ class Match(Task):
         numbered = [row if isinstance(row["label"], float) else {**row, "label": next(ids)} for row in records]
         return PairPreprocessor(tokenizer, config.label2id, config.max_length, config.symmetric).examples(numbered)
 
-    def stream(self, pipe: GMNPipeline, records: Records, batch_size: int | None = None) -> Iterable[Verdict]:
-        return pipe.verdicts(_pairs(records), batch_size)
+    def stream(self, pipe: GMNPipeline, records: Records, batch_size: int | None = None) -> Iterable[PairPrediction]:
+        return pipe.predictions(_pairs(records), batch_size)
 
     def score(self, config: GMNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
         from hf_lattice.tasks.metrics import score_classes, score_grades

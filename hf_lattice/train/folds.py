@@ -58,8 +58,8 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
 def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
     if "text" in records[0]:
         return list(Tagger(model).candidates([record["text"] for record in records], MIN_SCORE))
-    config, verdicts = ModelFiles(model).load_config(), Matcher(model).verdicts(records)
+    config, predictions = ModelFiles(model).load_config(), Matcher(model).predictions(records)
     if config.kind == "regression":
-        return [verdict.scores[0] for verdict in verdicts]
+        return [prediction.scores[0] for prediction in predictions]
     ids = dict(zip((record["label"] for record in trained_on), gold_labels(config, trained_on), strict=True))
-    return [{label: verdict.scores[own] for label, own in ids.items()} for verdict in verdicts]
+    return [{label: prediction.scores[own] for label, own in ids.items()} for prediction in predictions]

@@ -10,7 +10,7 @@ from hf_lattice.corpora.spans import flatten
 from hf_lattice.evaluation.error_analysis import Entity, Outcome, found_outcomes, gold_outcomes
 from hf_lattice.evaluation.scoring import Evaluation
 from hf_lattice.models.configuration_gmn import GMNConfig
-from hf_lattice.models.infer_pairs import Verdict
+from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.models.text_encoder import TextEncoder
 from hf_lattice.models.text_folding import fold_words
 from hf_lattice.tasks.match_labels import gold_labels
@@ -111,7 +111,7 @@ def _confusion(outcome: Outcome) -> tuple[str | None, str | None, bool]:
 def pair_report(
     records: Records,
     gold: Sequence[Any],
-    verdicts: Sequence[Verdict],
+    predictions: Sequence[PairPrediction],
     scores: Mapping[str, Any],
     config: GMNConfig,
     *,
@@ -120,16 +120,16 @@ def pair_report(
 ) -> Page:
     """`gold` has the records' labels as the model numbers them, or their grades."""
     rows = [
-        {"record": index, "pair": record, "gold": label, "verdict": verdict}
-        for index, (record, label, verdict) in enumerate(zip(records, gold, verdicts, strict=True))
+        {"record": index, "pair": record, "gold": label, "prediction": prediction}
+        for index, (record, label, prediction) in enumerate(zip(records, gold, predictions, strict=True))
     ]
     if config.kind == "regression":
-        names, wrong = {}, sorted(rows, key=lambda row: -abs(row["gold"] - row["verdict"].scores[0]))
+        names, wrong = {}, sorted(rows, key=lambda row: -abs(row["gold"] - row["prediction"].scores[0]))
     else:
         # A class that the model lacks has only the corpus's name for it.
         names = {row["gold"]: str(row["pair"]["label"]) for row in rows} | config.id2label
-        wrong = [row for row in rows if row["gold"] != row["verdict"].label]
-        wrong.sort(key=lambda row: -row["verdict"].scores[row["verdict"].label])
+        wrong = [row for row in rows if row["gold"] != row["prediction"].label]
+        wrong.sort(key=lambda row: -row["prediction"].scores[row["prediction"].label])
     return render(
         "pair_report",
         model=model,
@@ -138,8 +138,8 @@ def pair_report(
         listed=LISTED,
         names=dict(sorted(names.items())),
         labelled=Counter(gold),
-        predicted=Counter(verdict.label for verdict in verdicts),
-        confusions=Counter((row["gold"], row["verdict"].label) for row in rows),
+        predicted=Counter(prediction.label for prediction in predictions),
+        confusions=Counter((row["gold"], row["prediction"].label) for row in rows),
         wrong=wrong[:LISTED],
         wrong_count=len(wrong),
     )

@@ -25,7 +25,7 @@ def view_gmn(pipe: LatticePipeline, text_a: str, text_b: str) -> Page:
     settings = PairSettings.from_config(vars(config)).override(**options)
     pair = prepare_pair(*given, settings.max_length, settings.symmetric, settings.truncation)
     output = explain(pipe, pair.a, pair.b)
-    (verdict,) = settings.judge(output.logits.float().cpu().numpy(), [pair])
+    (prediction,) = settings.decode(output.logits.float().cpu().numpy(), [pair])
     swapped = prepare_pair(*given, sum(map(len, given)) + 3, settings.symmetric).a != given[0]
     texts = (pair.b, pair.a) if swapped else (pair.a, pair.b)
     if pair.truncated:
@@ -52,7 +52,7 @@ def view_gmn(pipe: LatticePipeline, text_a: str, text_b: str) -> Page:
         {"name": name, "text": text, "cut": whole[len(text) :], "rows": draw(text, nodes)}
         for name, text, whole, nodes in zip("AB", texts, given, sides, strict=True)
     ]
-    return render("gmn", config=config, verdict=verdict, settings=settings, strips=strips, data=data)
+    return render("gmn", config=config, prediction=prediction, settings=settings, strips=strips, data=data)
 
 
 def _cross_attention(output: ModelOutput, sides: list[list[Node]]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hf_lattice import GMNConfig
 from hf_lattice.io.errors import InputError
-from hf_lattice.models.infer_pairs import Verdict
+from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.tasks.match import TASK
 from hf_lattice.tasks.match_labels import match_labels
 from tests.tiny import PAIRS, tiny_gmn
@@ -53,12 +53,12 @@ def test_a_match_label_must_be_one_of_two(labels):
 
 def test_scores_and_the_threshold_are_those_of_the_match_even_if_it_comes_first():
     config = config_for(["equivalent", "unrelated"], match_label="equivalent")
-    verdicts = [Verdict(0, [chance, 1 - chance], False) for chance in (0.9, 0.7, 0.1)]
+    predictions = [PairPrediction(0, [chance, 1 - chance], False) for chance in (0.9, 0.7, 0.1)]
     for records in (labelled("equivalent", "unrelated", "unrelated"), labelled(1, 0, 0)):
-        scores = TASK.score(config, records, verdicts)
+        scores = TASK.score(config, records, predictions)
         assert (scores["precision"], scores["recall"]) == (0.5, 1)
     assert TASK.tune_threshold(
-        Mock(model=Mock(config=config)), records, verdicts
+        Mock(model=Mock(config=config)), records, predictions
     ) and config.threshold == pytest.approx(0.8)
 
 

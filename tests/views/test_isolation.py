@@ -3,7 +3,7 @@
 import pytest
 
 from hf_lattice import show
-from hf_lattice.models.infer_pairs import Verdict
+from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import match, ner
 from hf_lattice.views.report import entity_report, pair_report
@@ -44,9 +44,12 @@ def entity_report_page():
 
 def pair_report_page():
     config = tiny_gmn(id2label={0: LABEL, 1: "b", 2: "c"})[0].config
-    records, verdicts = [{"text_a": MARKUP, "text_b": MARKUP, "label": MARKUP}], [Verdict(0, [1, 0, 0], False)]
+    records, predictions = (
+        [{"text_a": MARKUP, "text_b": MARKUP, "label": MARKUP}],
+        [PairPrediction(0, [1, 0, 0], False)],
+    )
     return pair_report(
-        records, [3], verdicts, match.TASK.score(config, records, verdicts), config, model=MARKUP, corpus=MARKUP
+        records, [3], predictions, match.TASK.score(config, records, predictions), config, model=MARKUP, corpus=MARKUP
     )
 
 

@@ -1,6 +1,6 @@
 import re
 
-from hf_lattice.models.infer_pairs import Verdict
+from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.tasks import match, ner
 from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.views.report import LISTED, entity_report, pair_report
@@ -30,11 +30,11 @@ def entities_page(cases, added=()):
     )
 
 
-def pairs_page(labels, verdicts, **settings):
+def pairs_page(labels, predictions, **settings):
     config = tiny_gmn(**settings)[0].config
     records = [{"text_a": "甲", "text_b": "乙", "label": label} for label in labels]
-    scores = match.TASK.score(config, records, verdicts)
-    return pair_report(records, gold_labels(config, records), verdicts, scores, config, model="m", corpus="c")
+    scores = match.TASK.score(config, records, predictions)
+    return pair_report(records, gold_labels(config, records), predictions, scores, config, model="m", corpus="c")
 
 
 def test_each_entity_is_counted_once(visit):
@@ -98,8 +98,8 @@ def test_a_corpus_without_entities(visit):
 
 
 def test_binary_pairs(visit):
-    verdicts = [Verdict(int(p >= 0.5), [1 - p, p], p == 0.1) for p in (0.8, 0.6, 0.1, 0.2, 0.7)]
-    page = visit(pairs_page([1, 0, 1, 0, 0], verdicts))
+    predictions = [PairPrediction(int(p >= 0.5), [1 - p, p], p == 0.1) for p in (0.8, 0.6, 0.1, 0.2, 0.7)]
+    page = visit(pairs_page([1, 0, 1, 0, 0], predictions))
     assert page.table("confusions") == [["different", "1", "2", "50.00", "33.33"], ["same", "1", "1", "33.33", "50.00"]]
     assert [row[:4] for row in page.table("wrong")] == [
         ["same", "different", "0.900", "3"],
@@ -110,11 +110,15 @@ def test_binary_pairs(visit):
 
 
 def test_a_class_that_the_model_lacks_has_a_row(visit):
-    page = visit(pairs_page(["x", "new"], [Verdict(0, [0.5, 0.3, 0.2], False)] * 2, id2label=dict(enumerate("xyz"))))
+    page = visit(
+        pairs_page(["x", "new"], [PairPrediction(0, [0.5, 0.3, 0.2], False)] * 2, id2label=dict(enumerate("xyz")))
+    )
     assert [row[:2] for row in page.table("confusions")] == [["x", "1"], ["y", "·"], ["z", "·"], ["new", "1"]]
 
 
 def test_grades_go_by_their_error(visit):
-    page = visit(pairs_page([1.0, 4.5, 2.0], [Verdict(0, [grade], False) for grade in (2.0, 1.0, 2.0)], num_labels=1))
+    page = visit(
+        pairs_page([1.0, 4.5, 2.0], [PairPrediction(0, [grade], False) for grade in (2.0, 1.0, 2.0)], num_labels=1)
+    )
     assert [row[:3] for row in page.table("wrong")] == [["4.5", "1.000", "2"], ["1", "2.000", "1"], ["2", "2.000", "3"]]
     assert page.each("#confusions") == []

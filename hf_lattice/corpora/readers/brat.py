@@ -74,7 +74,7 @@ def read(path: Path, reading: Reading) -> list[Record]:
         if source is None:
             raise here.error(f"its text, {annotations.with_suffix('.txt').name}, is missing")
         versions = _versions(source, list(_spans(annotations, here)), reading.options.encoding)
-        records += span_records([min(versions, key=lambda version: version.misfits(here.options))], here)
+        records += span_records([min(versions, key=lambda version: version.mismatches(here.options))], here)
     for file in path.rglob("*.txt") if path.is_dir() else ():
         if _sibling(file, ".ann") is None:
             reading.note("unannotated", ".txt files with no .ann file, left out")

@@ -63,20 +63,20 @@ class Document:
             return f"holds {shown(word)}, not the stated {shown(span.stated)}"
         return start, end
 
-    def misfits(self, options: ReadOptions) -> int:
+    def mismatches(self, options: ReadOptions) -> int:
         return sum(isinstance(self.locate(span, options), str) for span in self.spans)
 
 
 def _proven_options(documents: Sequence[Document], options: ReadOptions) -> ReadOptions:
     """The kind of end and the unit that fit best, where most spans state their text and no flag has decided."""
     stated = [span.stated is not None for document in documents for span in document.spans]
-    if 2 * sum(stated) <= len(stated) or not any(document.misfits(options) for document in documents):
+    if 2 * sum(stated) <= len(stated) or not any(document.mismatches(options) for document in documents):
         return options
     ends = [options.span_ends] if options.span_ends else [None, *CHOICES["span_ends"]]
     units = [options.offset_unit] if options.offset_unit else [None, *CHOICES["offset_unit"]]
     candidates = [replace(options, span_ends=end, offset_unit=unit) for end, unit in product(ends, units)]
-    misfits = [sum(document.misfits(candidate) for document in documents) for candidate in candidates]
-    return candidates[misfits.index(min(misfits))] if 2 * min(misfits) < sum(stated) else options
+    mismatches = [sum(document.mismatches(candidate) for document in documents) for candidate in candidates]
+    return candidates[mismatches.index(min(mismatches))] if 2 * min(mismatches) < sum(stated) else options
 
 
 def _place(document: Document, span: Span, reading: Reading) -> tuple[int, int]:
@@ -120,7 +120,7 @@ def _check_unit(documents: Sequence[Document], reading: Reading) -> None:
     """Where no flag or format says what offsets count, it takes a span that only fits as code points."""
     utf16 = replace(reading.options, offset_unit="utf-16")
     unsettled = [document for document in documents if document.unit is None and document.second_halves]
-    if reading.options.offset_unit or any(document.misfits(utf16) for document in unsettled):
+    if reading.options.offset_unit or any(document.mismatches(utf16) for document in unsettled):
         return
     for document, span in ((own, span) for own in unsettled for span in own.spans):
         places = [document.locate(span, options) for options in (reading.options, utf16)]
