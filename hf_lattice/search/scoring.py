@@ -7,10 +7,12 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.search.embedder import Embedder, MatcherVectors
-from hf_lattice.search.shortlist import Hit, Shortlist
+from hf_lattice.search.shortlist import Hit, Query, Shortlist
 from hf_lattice.search.terms import normalise, sound_alike
 
 logger = logging.getLogger(__name__)
@@ -81,7 +83,8 @@ class Scorer:
 
     def search(self, shortlist: Shortlist, queries: Sequence[str], top: int) -> list[list[Hit]]:
         """Each query's entries, best first. Only one that has the query itself scores 1."""
-        found = [shortlist.search(query, max(top, RERANKED)) for query in shortlist.queries(queries)]
+        encoded = list(shortlist.queries(queries))
+        found = [shortlist.search(query, max(top, RERANKED)) for query in encoded]
         candidates = [
             Candidate(query, shortlist.texts[row], hit.score)
             for query, hits in zip(queries, found, strict=True)
@@ -90,17 +93,21 @@ class Scorer:
         ]
         scores = iter(self(candidates))
 
-        def rescored(hit: Hit) -> Hit:
+        def rescored(query: Query, hit: Hit) -> Hit:
             if hit.exact:
                 return hit._replace(score=1.0)
             own = list(islice(scores, len(hit.rows[:PHRASINGS])))
-            return hit._replace(score=min(max(own), ALMOST_ONE), rows=[hit.rows[own.index(max(own))]])
+            score, row = min(max(own), ALMOST_ONE), hit.rows[own.index(max(own))]
+            return hit._replace(
+                score=_discounted(score, shortlist, query, row) if self.weight == 1 else score, rows=[row]
+            )
 
         ranked = []
-        for query, hits in zip(map(normalise, queries), found, strict=True):
+        for query, hits in zip(encoded, found, strict=True):
+            text = normalise(query.text)
             # A text that sounds just as the query does is the shortlist's best.
-            first = [1 if sound_alike(query, normalise(shortlist.texts[hit.rows[0]])) else hit.score for hit in hits]
-            ranked.append(self._ranked(list(map(rescored, hits)), first)[:top])
+            first = [1 if sound_alike(text, normalise(shortlist.texts[hit.rows[0]])) else hit.score for hit in hits]
+            ranked.append(self._ranked([rescored(query, hit) for hit in hits], first)[:top])
         return ranked
 
     def _ranked(self, hits: list[Hit], shortlist_scores: list[float]) -> list[Hit]:
@@ -117,3 +124,17 @@ class Scorer:
         if self.weight == 1 and not ranked[0].exact:
             ranked[1:] = [hit._replace(score=min(hit.score, 0.99 * ranked[0].score)) for hit in ranked[1:]]
         return sorted(ranked, key=lambda hit: (-hit.exact, -hit.score))
+
+
+def _discounted(score: float, shortlist: Shortlist, query: Query, row: int) -> float:
+    """Among many entries some match by chance, above all short ones that share few of the query's terms.
+
+    The odds of such a match are lowered: not at all up to 100 entries, and in full from 20,000, as chosen on dev.
+    """
+    if len(shortlist) <= 100:
+        return score
+    crowding = min(math.log(len(shortlist) / 100) / math.log(200), 1)
+    shared = float(shortlist.bm25.scores(query.terms, np.array([row]))[0])
+    shortness = max(7 - min(len(query.text), len(shortlist.texts[row])), 0)
+    odds = score / (1 - score) * math.exp(-crowding * (shortness * (1 - shared) + 7 * max(0.3 - shared, 0)))
+    return odds / (1 + odds)

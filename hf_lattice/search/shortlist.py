@@ -70,6 +70,10 @@ class Shortlist:
         self.vectors = embed_all(embed, self.texts) if vectors is None else vectors
         self.bm25, self._neighbours = bm25 or Bm25.build(map(terms, self.texts)), Neighbours(self.vectors)
 
+    def __len__(self) -> int:
+        """The number of entries."""
+        return len(self._starts) - 1
+
     def queries(self, texts: Sequence[str]) -> Iterator[Query]:
         """None may be blank."""
         for start in range(0, len(texts), _BATCH):

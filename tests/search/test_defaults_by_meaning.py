@@ -48,3 +48,11 @@ def test_the_same_meaning_beats_the_same_characters(query, wrong, right):
 def test_dedupe_joins_rewordings_and_not_opposites():
     texts = ["怎么开通短信提醒", "怎么关闭短信提醒", "短信提醒如何开通", "今天吃什么", "如何关闭短信提醒"]
     assert [[member.position for member in group] for group in group_texts(texts)] == [[0, 2], [1, 4], [3]]
+
+
+def test_a_large_index_discounts_chance_matches_and_still_answers_rewordings():
+    texts = ["怎么办", "怎么重置密码"]
+    small, large = (SearchIndex.build([*texts, *(f"第{n}号门店几点营业" for n in range(count))]) for count in (0, 2000))
+    chance = [index.search("绝了", top=1, threshold=0)[0]["score"] for index in (small, large)]
+    assert chance[1] < chance[0] and large.search("绝了") == []
+    assert ids(large.search("密码如何重置")) == [1]
