@@ -103,6 +103,7 @@ _TAUGHT_PAIRS = (
     *("--epochs", "1", "--learning-rate", "1e-3", *_NEGATIVES),
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
+_SECOND_EPOCH = ("--from", "{runs}/lcqmc-starter-1", "--average-weights", "true", *_NO_NEGATIVES)
 _SCRATCH = ("--from", "none")
 _CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", "--tune-threshold=false", *_set("decoder=crf"))
 
@@ -172,6 +173,7 @@ TABLES = {
         Row("lcqmc-base", "GMN from the base", LCQMC, "lcqmc-base", _NO_NEGATIVES, _ONE, paper=84.6),
         Row("lcqmc-negatives", "The same, with negatives", LCQMC, "lcqmc-base", _NEGATIVES, _ONE),
         Row("lcqmc-starter", "GMN from starter-matcher", LCQMC, "lcqmc-starter", _NO_NEGATIVES, _ONE, paper=84.6),
+        Row("lcqmc-longer", "The same, then a second epoch", LCQMC, "lcqmc-starter", _SECOND_EPOCH, _ONE, paper=84.6),
         *_on_bert(LCQMC, "lcqmc", _TOP_QUARTER, (87.3, 85.7)),
         Row("bq-small", "GMN", BQ, "bq-small", paper=84.2),
         Row("bq-few-base", "GMN from the base: the defaults on 5,000 pairs", BQ, flags=(*_FEW, "--from", "base")),
