@@ -33,7 +33,7 @@ from hf_lattice.runtime.locating import (
     ModelName,
 )
 
-_LARGE = 64
+_LARGE = 64  # A matrix with at least this many rows and columns is worth storing in int8.
 
 
 def bundle(base: ModelName, starter: ModelName, folder: str | os.PathLike[str], *, int8: bool = True) -> None:
