@@ -3,18 +3,19 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+
+from .text_encoder import TextEncoder
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 RunBatch = Callable[[dict[str, np.ndarray]], Sequence[np.ndarray]]
-"""An engine: from a batch's input arrays to the model's outputs."""
-MapBatches = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""`map`, or an executor's, to run batches side by side."""
 
 _BATCHES_PER_BLOCK = 16
 # PyTorch and ONNX Runtime have no class in common for this.
@@ -25,47 +26,70 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
-def map_batched(
-    run: Callable[[list[Item]], Sequence[Result]],
-    items: Iterable[Item],
-    length: Callable[[Item], int],
-    max_tokens: int,
-    max_batch_size: int | None = None,
-    map_batches: MapBatches = map,
-) -> Iterator[tuple[Item, Result]]:
-    """Yields each item with its result, in order. Only a block or two of a few batches is ever in memory.
+@dataclass(frozen=True)
+class Backend:
+    """A model that is ready to run, in PyTorch or in ONNX Runtime.
 
-    A batch has at most `max_batch_size` items and, once padded, `max_tokens`, unless one item alone is longer.
+    Args:
+        run: From a batch's input arrays to the model's outputs. It must be safe to call from several threads.
+        max_tokens: In a batch, padding included, unless one item alone is longer.
+        workers: Counts the batches to run side by side. That can be slow, so it waits until there are several.
     """
-    if max_batch_size is not None and max_batch_size < 1:
-        raise ValueError(f"batch_size must be 1 or more, not {max_batch_size}")
 
-    def run_batch(batch: list[Item]) -> Sequence[Result]:
-        try:
-            return run(batch)
-        except Exception as error:
-            if not is_out_of_memory(error):
-                raise
-            advice = "pass a smaller batch_size, or free some memory" if len(batch) > 1 else "free some memory"
-            raise MemoryError(
-                f"out of memory on a batch of {len(batch)} x {length(batch[0])} tokens; {advice}"
-            ) from error
+    encoder: TextEncoder
+    run: RunBatch
+    max_tokens: int
+    max_batch_size: int | None = None
+    device: str = "cpu"
+    workers: Callable[[], int] = lambda: 1
 
-    def start(block: list[Item], lengths: list[int]) -> Iterator[tuple[Item, Result]]:
-        order, batches, done = sorted(range(len(block)), key=lengths.__getitem__, reverse=True), [], 0
-        while done < len(order):
-            count = min(max(1, max_tokens // lengths[order[done]]), max_batch_size or max_tokens)
-            batches.append([block[index] for index in order[done : done + count]])
-            done += count
-        return _in_order(block, order, map_batches(run_batch, batches))
+    def __post_init__(self) -> None:
+        if self.max_batch_size is not None and self.max_batch_size < 1:
+            raise ValueError(f"the batch size must be 1 or more, not {self.max_batch_size}")
 
-    # An executor works on the next block while this thread deals with the last one's results.
-    started: deque[Iterator[tuple[Item, Result]]] = deque()
-    for block, lengths in blocks(items, length, max_tokens * _BATCHES_PER_BLOCK):
-        started.append(start(block, lengths))
-        if map_batches is map or len(started) > 1:
-            yield from started.popleft()
-    yield from chain.from_iterable(started)
+
+class Batcher:
+    """Runs the batches of one stream, and is then closed. So no thread outlives a call, or is lost in a fork."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._pool: ThreadPoolExecutor | None = None
+
+    def map(
+        self, run: Callable[[list[Item]], Sequence[Result]], items: Iterable[Item], length: Callable[[Item], int]
+    ) -> Iterator[tuple[Item, Result]]:
+        """Yields each item with its result, in order. Only a block or two of a few batches is ever in memory."""
+        max_tokens, max_batch_size = self.backend.max_tokens, self.backend.max_batch_size
+
+        def run_batch(batch: list[Item]) -> Sequence[Result]:
+            try:
+                return run(batch)
+            except Exception as error:
+                if not is_out_of_memory(error):
+                    raise
+                advice = "pass a smaller batch_size, or free some memory" if len(batch) > 1 else "free some memory"
+                raise MemoryError(
+                    f"out of memory on a batch of {len(batch)} x {length(batch[0])} tokens; {advice}"
+                ) from error
+
+        started: deque[Iterator[tuple[Item, Result]]] = deque()
+        for block, lengths in blocks(items, length, max_tokens * _BATCHES_PER_BLOCK):
+            order, batches, done = sorted(range(len(block)), key=lengths.__getitem__, reverse=True), [], 0
+            while done < len(order):
+                count = min(max(1, max_tokens // lengths[order[done]]), max_batch_size or max_tokens)
+                batches.append([block[index] for index in order[done : done + count]])
+                done += count
+            if self._pool is None and len(batches) > 1 and (workers := self.backend.workers()) > 1:
+                self._pool = ThreadPoolExecutor(workers)
+            started.append(_in_order(block, order, (self._pool.map if self._pool else map)(run_batch, batches)))
+            # The pool works on the next block while this thread deals with the last one's results.
+            if self._pool is None or len(started) > 1:
+                yield from started.popleft()
+        yield from chain.from_iterable(started)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
 
 
 def blocks(items: Iterable[Item], length: Callable[[Item], int], size: int) -> Iterator[tuple[list[Item], list[int]]]:

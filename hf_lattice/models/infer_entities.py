@@ -1,14 +1,14 @@
 """From raw texts to entities, with any engine that can decode a batch."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby, islice, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .infer_batching import MapBatches, RunBatch, map_batched
+from .infer_batching import Backend, Batcher
 from .infer_constraints import SEPARATORS, Reading, read
 from .infer_spans import MAX_SCORE, MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
 from .infer_tags import entity_types_of
@@ -170,23 +170,13 @@ class _Window(NamedTuple):
 
 
 def decode_texts(
-    texts: Iterable[str],
-    encoder: TextEncoder,
-    settings: TaggingSettings,
-    decode: RunBatch,
-    *,
-    max_tokens: int,
-    max_batch_size: int | None = None,
-    patterns: Callable[[str], list[LabelledSpan]] | None = None,
-    map_batches: MapBatches = map,
+    texts: Iterable[str], backend: Backend, settings: TaggingSettings, patterns: Patterns | None = None
 ) -> Iterator[Tagged]:
     """Yields each text's result, in order. A text is read with the words that had been added when it arrived.
 
-    Args:
-        decode: Gives what `CGNModel.decode` does.
-        patterns: Finds spans that are fixed, like those of labelled words.
+    The backend gives what `CGNModel.decode` does. The patterns' matches are fixed, like labelled words.
     """
-    batching = partial(map_batched, max_tokens=max_tokens, max_batch_size=max_batch_size, map_batches=map_batches)
+    encoder = backend.encoder
 
     def with_words(group: Iterator[str], added: AddedWords) -> Iterator[tuple[str, list[LabelledSpan]]]:
         """A text that holds a labelled word is first read without it, to see whether it cuts through a name."""
@@ -195,7 +185,7 @@ def decode_texts(
         while block := list(islice(group, _TEXTS_IN_A_BLOCK)):
             words = [[span for span in added.entities(text) if settings.wants(span[2])] for text in block]
             free: list[Any] = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
-            readings = _decode(free, encoder, added, replace(settings, labels=None), decode, batching)
+            readings = _decode(free, added, replace(settings, labels=None), batcher)
             for text, own, tagged in zip(block, words, readings, strict=True):
                 yield text, mentions(text, own, tagged.entities(), encoder.lexicon)
 
@@ -203,8 +193,9 @@ def decode_texts(
         matches = [span for span in patterns(text) if settings.wants(span[2])] if patterns else []
         return text, without_overlaps(words + matches)
 
-    for added, group in groupby(map(_checked, texts), lambda _: encoder.snapshot()):
-        yield from _decode(starmap(with_patterns, with_words(group, added)), encoder, added, settings, decode, batching)
+    with closing(Batcher(backend)) as batcher:
+        for added, group in groupby(map(_checked, texts), lambda _: encoder.snapshot()):
+            yield from _decode(starmap(with_patterns, with_words(group, added)), added, settings, batcher)
 
 
 def _checked(text: str) -> str:
@@ -214,14 +205,10 @@ def _checked(text: str) -> str:
 
 
 def _decode(
-    items: Iterable[tuple[str, list[LabelledSpan]]],
-    encoder: TextEncoder,
-    added: AddedWords,
-    settings: TaggingSettings,
-    decode: RunBatch,
-    batching: Callable[..., Iterator[tuple[_Window, Any]]],
+    items: Iterable[tuple[str, list[LabelledSpan]]], added: AddedWords, settings: TaggingSettings, batcher: Batcher
 ) -> Iterator[Tagged]:
     """`items` are texts, each with its fixed spans."""
+    encoder, decode = batcher.backend.encoder, batcher.backend.run
     punctuate, has_spans = encoder.knows(SEPARATORS), settings.decoder == "span"
 
     def split() -> Iterator[_Window]:
@@ -248,7 +235,7 @@ def _decode(
         decoded = np.stack(decode(inputs)[:3], axis=1, dtype=np.float32)
         return [decoded[line, :, 1 : 1 + len(window.text)] for line, window in enumerate(batch)]
 
-    for window, decoded in batching(run, split(), _tokens):
+    for window, decoded in batcher.map(run, split(), _tokens):
         window.tagged.splicer.add(window.start, window.start + len(window.text), decoded)
         if window.last:
             yield window.tagged

@@ -1,23 +1,30 @@
-"""From raw pairs to labels and scores, with any engine that can give a batch's logits."""
+"""From raw pairs to labels and scores, with any backend that can give a batch's logits."""
 
 import heapq
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from .infer_batching import MapBatches, RunBatch, map_batched
+from .infer_batching import Backend, Batcher
 from .infer_label_kinds import label_kind
 from .text_conflicts import canonical_order
-from .text_encoder import TextEncoder
 
 Record = dict[str, Any]
 
 _UNAMBIGUOUS = {"same": "different", "1": "0", "LABEL_1": "LABEL_0"}
 """The names that say by themselves which of two labels is the match, each with that of the other."""
+
+
+class PairOptions(TypedDict, total=False):
+    threshold: float | None
+    symmetric: bool | None
+    match_label: str | None
+    max_length: int | None
 
 
 class Pair(NamedTuple):
@@ -30,6 +37,11 @@ class PairPrediction(NamedTuple):
     label: int
     scores: list[float]  # One probability for each label, or the graded similarity alone.
     truncated: bool
+
+    def classes(self, labels: Sequence[str]) -> list[Record]:
+        """Every label with its score: the model's decision, and then the others by falling score."""
+        order = sorted(range(len(labels)), key=lambda index: (index != self.label, -self.scores[index]))
+        return [{"label": labels[at], "score": self.scores[at], **_truncation_mark(self.truncated)} for at in order]
 
 
 def prepare_pair(a: str, b: str, max_length: int, symmetric: bool, truncation: str = "longest_first") -> Pair:
@@ -136,20 +148,21 @@ class PairSettings:
 
 @dataclass(frozen=True)
 class PairScorer:
-    """Scores streams of pairs, in order. `score` gives a list that starts with a batch's `[batch, labels]` logits."""
+    """Scores streams of pairs, in order. The backend's first output is a batch's `[batch, labels]` logits."""
 
-    encoder: TextEncoder
+    backend: Backend
     settings: PairSettings
-    score: RunBatch
-    max_tokens: int
-    max_batch_size: int | None = None
-    map_batches: MapBatches = map
 
     def predictions(self, pairs: Iterable[tuple[str, str]]) -> Iterator[PairPrediction]:
-        own = self.settings
-        prepared = (prepare_pair(a, b, own.max_length, own.symmetric, own.truncation) for a, b in pairs)
-        results = map_batched(self._run, prepared, _tokens, self.max_tokens, self.max_batch_size, self.map_batches)
-        return (prediction for _, prediction in results)
+        backend, settings = self.backend, self.settings
+
+        def run(batch: list[Pair]) -> list[PairPrediction]:
+            return settings.decode(backend.run(backend.encoder.encode_rows([pair[:2] for pair in batch]))[0], batch)
+
+        prepared = (prepare_pair(a, b, settings.max_length, settings.symmetric, settings.truncation) for a, b in pairs)
+        with closing(Batcher(backend)) as batcher:
+            for _, prediction in batcher.map(run, prepared, _tokens):
+                yield prediction
 
     def records(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Record]:
         """`label` and `score` for each pair, `scores` if several labels may hold, and `truncated` if it was cut.
@@ -161,12 +174,12 @@ class PairScorer:
         for label, scores, truncated in self.predictions(pairs):
             name, score = (labels[label], scores[label]) if match is None else (int(label == match), scores[match])
             each = {"scores": dict(zip(labels, scores, strict=True))} if kind == "multi_label" else {}
-            yield {"label": name, "score": score, **each, **truncation_mark(truncated)}
+            yield {"label": name, "score": score, **each, **_truncation_mark(truncated)}
 
     def pair_similarities(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Record]:
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
         index, predictions = self.settings.similarity_index(), self.predictions(pairs)
-        return ({"score": scores[index], **truncation_mark(truncated)} for _, scores, truncated in predictions)
+        return ({"score": scores[index], **_truncation_mark(truncated)} for _, scores, truncated in predictions)
 
     def rank(self, query: str, candidates: Iterable[str]) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate, by falling score."""
@@ -177,17 +190,15 @@ class PairScorer:
         return best_first({"index": index, "text": texts[index], **similarity} for index, similarity in scored)
 
     def embeddings(self, texts: Iterable[str]) -> Iterator[np.ndarray]:
-        """Each text's sentence vector, which the engine gives second for a batch of single texts. None is cut."""
+        """Each text's sentence vector, which the backend gives second for a batch of single texts. None is cut."""
 
         def run(batch: list[str]) -> list[np.ndarray]:
-            return list(self.score(self.encoder.encode_rows([[text] for text in batch]))[1])
+            return list(self.backend.run(self.backend.encoder.encode_rows([[text] for text in batch]))[1])
 
         stripped = (_stripped(text, f"text {index}") for index, text in enumerate(texts))
-        results = map_batched(run, stripped, len, self.max_tokens, self.max_batch_size, self.map_batches)
-        return (vector for _, vector in results)
-
-    def _run(self, batch: list[Pair]) -> list[PairPrediction]:
-        return self.settings.decode(self.score(self.encoder.encode_rows([pair[:2] for pair in batch]))[0], batch)
+        with closing(Batcher(self.backend)) as batcher:
+            for _, vector in batcher.map(run, stripped, len):
+                yield vector
 
 
 def best_first(records: Iterable[Record], top: int | None = None) -> list[Record]:
@@ -196,7 +207,7 @@ def best_first(records: Iterable[Record], top: int | None = None) -> list[Record
     return sorted(records, key=score, reverse=True) if top is None else heapq.nlargest(top, records, key=score)
 
 
-def truncation_mark(truncated: bool) -> Record:
+def _truncation_mark(truncated: bool) -> Record:
     return {"truncated": True} if truncated else {}
 
 

@@ -22,7 +22,7 @@ from .layers_common import Words, group_sum
 from .layers_crf import CRF
 from .layers_encoder import build_encoder, run_encoder
 from .layers_spans import ScoredSpans, SpanHead, SpanInputs
-from .modeling_lattice import LatticePreTrainedModel
+from .modeling_lattice import LatticePreTrainedModel, character_mask
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
     from .pipeline_cgn import CGNPipeline  # noqa: F401
@@ -255,7 +255,7 @@ class CGNModel(LatticePreTrainedModel):
         lattice_ids: torch.Tensor | None = None,
         lattice_lengths: torch.Tensor | None = None,
     ) -> Encoded:
-        is_char = self._character_mask(input_ids, attention_mask)
+        is_char = character_mask(self.config, input_ids, attention_mask)
         lattice = self._read_layout(is_char, lattice_ids, lattice_lengths)
         return self._encode(self._embed(input_ids, is_char), attention_mask, token_type_ids, lattice, is_char)
 

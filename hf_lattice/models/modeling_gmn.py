@@ -20,7 +20,7 @@ from .gmn_sentences import CosineScore, SentencePooling, SoundOverlap
 from .infer_pairs import PairSettings
 from .layers_common import ZeroEmbedding
 from .layers_encoder import build_encoder, run_encoder
-from .modeling_lattice import LatticePreTrainedModel
+from .modeling_lattice import LatticePreTrainedModel, character_mask
 
 if TYPE_CHECKING:  # Saving copies the files that this one imports, and a checkpoint needs its pipeline.
     from .pipeline_gmn import GMNPipeline  # noqa: F401
@@ -182,7 +182,7 @@ class GMNModel(LatticePreTrainedModel):
         """`[batch, size]` unit sentence vectors, from the tokenizer's fields for single texts."""
         if not self.config.sentence_size:
             raise ValueError("this model has no sentence vector; starter-matcher and those trained from it have one")
-        is_char, embedded = self._character_mask(input_ids, attention_mask), self.embeddings(input_ids)
+        is_char, embedded = character_mask(self.config, input_ids, attention_mask), self.embeddings(input_ids)
         lattice = read_pair_lattice(is_char, token_type_ids, lattice_ids, lattice_lengths, self.config.nodes)
         features = self._read_words(embedded, embedded, lattice)[0]
         features = functional.dropout(features, self.config.encoder_dropout, self.training)

@@ -77,8 +77,7 @@ class CGNPipeline(LatticePipeline):
         chosen = {name: options[name] for name in ("entity_bias", "labels", "nested") if name in options}
         settings = TaggingSettings.from_config(vars(self.model.config))
         settings = settings.with_options(**chosen, added_labels=added_labels(encoder, patterns))
-        batching: Options = {"max_tokens": self.max_tokens, "max_batch_size": batch_size}
-        return decode_texts(texts, encoder, settings, self.run_batch, patterns=patterns, **batching)
+        return decode_texts(texts, self.backend(batch_size), settings, patterns)
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Sequence[torch.Tensor]:
         return self.model.decode(**inputs)[:3]  # Not the marginals of a CRF.

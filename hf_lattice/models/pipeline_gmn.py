@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .infer_pairs import PairPrediction, PairScorer, PairSettings, truncation_mark
+from .infer_pairs import PairScorer, PairSettings, Record
 from .pipeline_lattice import LatticePipeline, Options, choice, given_options
 
 _FUNCTIONS = ("default", "sigmoid", "softmax", "none")
@@ -24,15 +24,15 @@ class GMNPipeline(LatticePipeline):
 
     def _sanitize_parameters(
         self,
-        top_k: Any = "",
+        top_k: int | str | None = "",
         symmetric: bool | None = None,
         threshold: float | None = None,
-        truncation: Any = None,
+        truncation: bool | str | None = None,
         max_length: int | None = None,
-        function_to_apply: Any = None,
+        function_to_apply: str | None = None,
         match_label: str | None = None,
         add_special_tokens: bool = True,
-        **tokenizer_options: Any,
+        **tokenizer_options: object,
     ) -> tuple[Options, Options, Options]:
         if refused := [*tokenizer_options.keys() - _NO_EFFECT, *["add_special_tokens"] * (not add_special_tokens)]:
             raise TypeError(f"this pipeline encodes pairs itself, as the model was trained, and takes no {refused[0]}")
@@ -48,30 +48,24 @@ class GMNPipeline(LatticePipeline):
         )
         return {}, {}, options if top_k == "" else {**options, "top_k": top_k}
 
-    def _is_single(self, inputs: Any) -> bool:
+    def _is_single(self, inputs: object) -> bool:
         return isinstance(inputs, str | Mapping) or (
             isinstance(inputs, tuple) and any(isinstance(part, str) for part in inputs)
         )
 
-    def scorer(self, batch_size: int | None = None, **options: Any) -> PairScorer:
+    def scorer(self, batch_size: int | None = None, **options: object) -> PairScorer:
         """What does the work, under the config, the options that the pipeline was made with, and then these."""
         options = {name: value for name, value in self._options(**options).items() if name != "top_k"}
         settings = PairSettings.from_config(vars(self.model.config)).override(**options)
-        return PairScorer(self.tokenizer.text_encoder, settings, self.run_batch, self.max_tokens, batch_size)
+        return PairScorer(self.backend(batch_size), settings)
 
-    def predictions(
-        self, pairs: Iterable[tuple[str, str]], batch_size: int | None = None, **options: Any
-    ) -> Iterator[PairPrediction]:
-        return self.scorer(batch_size, **options).predictions(pairs)
+    def stream(self, inputs: Iterable[object], batch_size: int | None = None, **options: object) -> Iterator[object]:
+        scorer, top_k = self.scorer(batch_size, **options), self._options(**options).get("top_k", "")
+        for prediction in scorer.predictions(map(_as_pair, inputs)):
+            classes = prediction.classes(scorer.settings.labels)
+            yield classes[0] if top_k == "" else classes[:top_k]
 
-    def stream(self, inputs: Iterable[Any], batch_size: int | None = None, **options: Any) -> Iterator[Any]:
-        names, top_k = self.model.config.id2label, self._options(**options).get("top_k", "")
-        for label, scores, truncated in self.predictions(map(_as_pair, inputs), batch_size, **options):
-            order = sorted(range(len(scores)), key=lambda index: (index != label, -scores[index]))
-            results = [{"label": names[index], "score": scores[index], **truncation_mark(truncated)} for index in order]
-            yield results[0] if top_k == "" else results[:top_k]
-
-    def rank(self, query: str, candidates: Iterable[str], **options: Any) -> list[dict[str, Any]]:
+    def rank(self, query: str, candidates: Iterable[str], **options: Any) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate, by falling score."""
         return self.scorer(**options).rank(query, candidates)
 
@@ -82,7 +76,7 @@ class GMNPipeline(LatticePipeline):
         return [torch.empty(0), self.model.embed(**inputs)]
 
 
-def _as_pair(item: Any) -> tuple[str, str]:
+def _as_pair(item: object) -> tuple[str, str]:
     if isinstance(item, Mapping) and {"text", "text_pair"} <= item.keys():
         return item["text"], item["text_pair"]
     if isinstance(item, list | tuple) and len(item) == 2:

@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from importlib import import_module
 
 import torch
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
+from hf_lattice.models.pipeline_cgn import CGNPipeline
+from hf_lattice.models.pipeline_gmn import GMNPipeline
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
@@ -54,7 +55,6 @@ def save_bundled(name: str, folder: str | os.PathLike[str]) -> None:
 def make_pipeline(
     model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, device: torch.device | str | int | None = None
 ) -> LatticePipeline:
-    """The model's own pipeline, on `device` or else on a GPU if there is one."""
-    module, _, name = next(iter(model.config.custom_pipelines.values()))["impl"].partition(".")
-    cls = getattr(import_module(f"hf_lattice.models.{module}"), name)
+    """The pipeline for that kind of model, on `device` or else on a GPU if there is one."""
+    cls = CGNPipeline if model.config.model_type == "cgn" else GMNPipeline
     return cls(model=model, tokenizer=tokenizer, device=device)

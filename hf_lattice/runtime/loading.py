@@ -1,23 +1,20 @@
-"""A transformers pipeline for a checkpoint or an ONNX export, with a user's words added."""
+"""A transformers pipeline for a checkpoint or an ONNX export, and through it the PyTorch backend."""
 
 import os
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 
 from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.configuration_lattice import LatticeConfig
-from hf_lattice.models.infer_batching import RunBatch
-from hf_lattice.models.pipeline_cgn import CGNPipeline
-from hf_lattice.models.pipeline_gmn import GMNPipeline
+from hf_lattice.models.infer_batching import Backend, RunBatch
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
-from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.runtime.devices import choose_device
 from hf_lattice.runtime.locating import ModelFiles, ModelName
 from hf_lattice.runtime.onnx_backend import open_graph
+from hf_lattice.runtime.threads import thread_count
 from hf_lattice.runtime.word_files import read_words
 
 
@@ -28,25 +25,10 @@ class OnnxModel:
     graph: RunBatch
     config: LatticeConfig
     device = torch.device("cpu")
+    input_modalities = "text"
 
     def can_generate(self) -> bool:
         return False
-
-
-class _OnnxPipeline(LatticePipeline):
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.tokenizer.name_or_path!r})"
-
-    def run_batch(self, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
-        return self.model.graph(arrays)
-
-
-class OnnxTagger(_OnnxPipeline, CGNPipeline):
-    """`CGNPipeline` for an export."""
-
-
-class OnnxMatcher(_OnnxPipeline, GMNPipeline):
-    """`GMNPipeline` for an export."""
 
 
 def load_pipeline(
@@ -66,14 +48,19 @@ def load_pipeline(
     """
     files = ModelFiles(name, task)
     if files.is_export:
-        graph = open_graph(files, device, min(torch.get_num_threads(), default_threads()))
+        graph = open_graph(files, device, min(torch.get_num_threads(), thread_count()))
         with quiet_loading():
             tokenizer = LatticeTokenizer.from_pretrained(files.name)
-        cls = OnnxTagger if files.task.name == "ner" else OnnxMatcher
-        pipe = cls(model=OnnxModel(graph, files.load_config()), tokenizer=tokenizer, device="cpu")
+        pipe = make_pipeline(OnnxModel(graph, files.load_config()), tokenizer, "cpu")  # type: ignore[arg-type]
     else:
         device = choose_device(device)
         pipe = make_pipeline(*load_checkpoint(files.name), device)
     if words is not None:
         pipe.tokenizer.add_words(read_words(words))
     return pipe
+
+
+def torch_backend(files: ModelFiles, device: str | int | None, threads: int | None) -> Backend:
+    """PyTorch has one number of threads for the whole process, so `threads` sets that."""
+    torch.set_num_threads(threads or min(torch.get_num_threads(), thread_count()))  # PyTorch ignores CPU quotas.
+    return load_pipeline(files.name, device=device).backend()

@@ -1,15 +1,13 @@
 """`Matcher`: from pairs of texts to labels and scores, with either backend."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, Unpack
 
 import numpy as np
 
-from hf_lattice.models.infer_pairs import PairPrediction, PairScorer, PairSettings, Record, best_first
+from hf_lattice.models.infer_pairs import PairOptions, PairPrediction, PairScorer, PairSettings, Record, best_first
 from hf_lattice.models.text_encoder import Words
-from hf_lattice.runtime.backend import Result
 from hf_lattice.runtime.inputs import TextPair, checked_pairs, checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
@@ -56,7 +54,9 @@ class Matcher(Predictor):
     def labels(self) -> list[str]:
         return list(self.settings.labels)
 
-    def __call__(self, first: str | Iterable[TextPair], second: str | None = None, **options: Any) -> Any:
+    def __call__(
+        self, first: str | Iterable[TextPair], second: str | None = None, **options: Unpack[PairOptions]
+    ) -> Any:
         """One result for two texts, a list for a collection of pairs, or an iterator for an iterator of them."""
         if isinstance(first, str) != (second is not None):
             raise TypeError("give either two texts, or one list of pairs")
@@ -65,17 +65,17 @@ class Matcher(Predictor):
         results = self.stream(first, **options)
         return list(results) if isinstance(first, Sized) else results
 
-    def stream(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Record]:
+    def stream(self, pairs: Iterable[TextPair], **options: Unpack[PairOptions]) -> Iterator[Record]:
         """Yields each pair's result, in order, holding only a few batches."""
-        return self._scored(lambda scorer: scorer.records(checked_pairs(pairs)), options)
+        return self._scorer(options).records(checked_pairs(pairs))
 
-    def pair_similarities(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[Record]:
+    def pair_similarities(self, pairs: Iterable[TextPair], **options: Unpack[PairOptions]) -> Iterator[Record]:
         """`{"score"}` for each pair, in order: the probability of a match, or the graded similarity."""
-        return self._scored(lambda scorer: scorer.pair_similarities(checked_pairs(pairs)), options)
+        return self._scorer(options).pair_similarities(checked_pairs(pairs))
 
-    def predictions(self, pairs: Iterable[TextPair], **options: Any) -> Iterator[PairPrediction]:
+    def predictions(self, pairs: Iterable[TextPair], **options: Unpack[PairOptions]) -> Iterator[PairPrediction]:
         """For each pair, in order: the index of its label, every label's score, and whether it was cut."""
-        return self._scored(lambda scorer: scorer.predictions(checked_pairs(pairs)), options)
+        return self._scorer(options).predictions(checked_pairs(pairs))
 
     def embed(self, texts: str | Iterable[str]) -> np.ndarray:
         """Unit sentence vectors, `[texts, size]`, or `[size]` for one text. The model must have them."""
@@ -83,13 +83,13 @@ class Matcher(Predictor):
             raise ValueError(f"{self.name} has no sentence vector; starter-matcher and those trained from it have one")
         if isinstance(texts, str):
             return self.embed([texts])[0]
-        return np.fromiter(self._scored(lambda scorer: scorer.embeddings(checked_texts(texts)), {}), (np.float32, size))
+        return np.fromiter(self._scorer({}).embeddings(checked_texts(texts)), (np.float32, size))
 
-    def rank(self, query: str, candidates: Iterable[str], *, top: int | None = None, **options: Any) -> list[Record]:
+    def rank(
+        self, query: str, candidates: Iterable[str], *, top: int | None = None, **options: Unpack[PairOptions]
+    ) -> list[Record]:
         """`{"index", "text", "score"}` for each candidate or the `top` ones, by falling score."""
-        return best_first(self._scored(lambda scorer: scorer.rank(query, checked_texts(candidates)), options), top)
+        return best_first(self._scorer(options).rank(query, checked_texts(candidates)), top)
 
-    def _scored(self, score: Callable[[PairScorer], Iterable[Result]], options: dict[str, Any]) -> Iterator[Result]:
-        backend, settings = self._backend, self.settings.override(**options)
-        scorer = partial(PairScorer, backend.encoder, settings, backend.run, backend.max_tokens, self._batch_size)
-        return backend.stream(lambda map_batches: score(scorer(map_batches)))
+    def _scorer(self, options: PairOptions) -> PairScorer:
+        return PairScorer(self._backend, self.settings.override(**options))

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.models.infer_batching import Backend
 from hf_lattice.models.text_encoder import TextEncoder
-from hf_lattice.runtime.backend import Backend, default_threads, requested_threads
 from hf_lattice.runtime.locating import GRAPH_FILE, ModelFiles
+from hf_lattice.runtime.threads import thread_count
 
 # A small model's batch should stay in the processor's cache. A pretrained encoder is busy with fewer tokens still.
 _TOKENS, _ENCODER_TOKENS = 2048, 768
@@ -60,10 +62,9 @@ def open_graph(files: ModelFiles, device: object, threads: int) -> OnnxGraph:
         raise InputError(f"ONNX Runtime cannot load this; copy or export it again ({error})", file) from error
 
 
-def open_backend(files: ModelFiles, device: object, threads: int | None) -> Backend:
+def onnx_backend(files: ModelFiles, device: object, threads: int | None) -> Backend:
     """A small model's operators are too short to split, so its threads take a batch each. An encoder's share one."""
-    threads, has_encoder = threads or requested_threads(), files.config.get("encoder_config") is not None
     encoder = TextEncoder.from_files(lambda name: files.find(name) or os.path.join(files.name, name))
-    graph = open_graph(files, device, (threads or default_threads()) if has_encoder else 1)
-    tokens, workers = (_ENCODER_TOKENS, 1) if has_encoder else (_TOKENS, threads)
-    return Backend(encoder, graph, "cpu", tokens, workers)
+    if files.config.get("encoder_config") is not None:
+        return Backend(encoder, open_graph(files, device, thread_count(threads)), _ENCODER_TOKENS)
+    return Backend(encoder, open_graph(files, device, 1), _TOKENS, workers=partial(thread_count, threads))

@@ -6,45 +6,36 @@ import threading
 from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 from hf_lattice.io.errors import InputError
+from hf_lattice.models.infer_batching import Backend
 from hf_lattice.models.text_encoder import TextEncoder, Words
-from hf_lattice.runtime import onnx_backend
-from hf_lattice.runtime.backend import Backend, default_threads
 from hf_lattice.runtime.locating import ModelFiles, ModelName, locate
+from hf_lattice.runtime.onnx_backend import is_cpu, onnx_backend
 
 _REOPENING = threading.Lock()
 
 
 def open_backend(files: ModelFiles, device: str | int | None, threads: int | None) -> Backend:
     """ONNX Runtime for an export, and for the starter unless another device than the CPU is named. Else PyTorch."""
-    if files.is_export or (files.is_compact and onnx_backend.is_cpu(device)):
-        return onnx_backend.open_backend(files, device, threads)
+    if files.is_export or (files.is_compact and is_cpu(device)):
+        return onnx_backend(files, device, threads)
     if not (find_spec("torch") and find_spec("transformers")):
         cause = f"{files.name} is a PyTorch checkpoint, not an ONNX export, and running it needs torch"
         raise ImportError(f"{cause}: in the project's folder, pip install .")
-    from hf_lattice.runtime import torch_backend
+    from hf_lattice.runtime.loading import torch_backend
 
-    return torch_backend.open_backend(files, device, threads)
-
-
-class _Source(NamedTuple):
-    """What another process needs to open the same model."""
-
-    name: str
-    fingerprint: str
-    device: str | int | None
-    threads: int | None
+    return torch_backend(files, device, threads)
 
 
 @lru_cache(maxsize=4)
-def _reopen(source: _Source) -> Backend:
+def _reopen(name: str, fingerprint: str, device: str | int | None, threads: int | None) -> Backend:
     """Dask and Spark unpickle a model for each task, and a process opens it only for the first."""
-    files = ModelFiles(source.name)
-    if files.fingerprint() != source.fingerprint:
+    files = ModelFiles(name)
+    if files.fingerprint() != fingerprint:
         raise InputError("holds other weights than those of the pickled model; copy the same folder here", files.name)
-    return open_backend(files, source.device, source.threads)
+    return open_backend(files, device, threads)
 
 
 class Predictor:
@@ -67,16 +58,15 @@ class Predictor:
         threads: int | None,
         batch_size: int | None,
     ) -> None:
-        for name, value in (("threads", threads), ("the batch size", batch_size)):
-            if value is not None and value < 1:
-                raise ValueError(f"{name} must be 1 or more, not {value}")
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be 1 or more, not {threads}")
         files = ModelFiles(model, task, trained=True)
-        self._opened: Backend | None = open_backend(files, device, threads)
+        self._opened: Backend | None = replace(open_backend(files, device, threads), max_batch_size=batch_size)
         self._pickled_words: dict[str, str | None] = {}
-        self._source = _Source(files.portable_name, files.fingerprint(), device, threads)
+        self._source = files.portable_name, files.fingerprint(), device, threads
         self.name, self.config, self._batch_size = files.name, files.config, batch_size
         if isinstance(words, str | os.PathLike):
-            from hf_lattice.runtime.word_files import read_words
+            from hf_lattice.runtime.word_files import read_words  # Here, to keep the start quick.
 
             words = read_words(words)
         if words is not None:
@@ -87,10 +77,10 @@ class Predictor:
         if self._opened is None:
             with _REOPENING:
                 if self._opened is None:
-                    shared = _reopen(self._source)
+                    shared = _reopen(*self._source)
                     encoder = copy.copy(shared.encoder)  # Each unpickled model has its own words.
                     encoder.add_words(self._pickled_words)
-                    self._opened = replace(shared, encoder=encoder)
+                    self._opened = replace(shared, encoder=encoder, max_batch_size=self._batch_size)
         return self._opened
 
     @property
@@ -106,14 +96,14 @@ class Predictor:
     @property
     def workers(self) -> int:
         """How many batches it pays to run side by side."""
-        return self._backend.workers or default_threads()
+        return self._backend.workers()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         words = self._pickled_words if self._opened is None else self._opened.encoder.added_words
         return vars(self) | {"name": None, "_opened": None, "_pickled_words": words}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, name=locate(state["_source"].name))
+        vars(self).update(state, name=locate(state["_source"][0]))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, device={self.device!r})"

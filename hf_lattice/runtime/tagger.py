@@ -2,21 +2,25 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
-from functools import partial
 from itertools import chain, tee
-from typing import Any, overload
+from typing import TypedDict, Unpack, overload
 
 from hf_lattice.lexicon.pattern_files import load_patterns
 from hf_lattice.models.infer_entities import Record, Tagged, TaggingSettings, added_labels, decode_texts
 from hf_lattice.models.infer_spans import MIN_SCORE, score_at
 from hf_lattice.models.text_encoder import Words
-from hf_lattice.models.text_patterns import Patterns
-from hf_lattice.runtime.backend import Result
 from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.runtime.locating import ModelName
 from hf_lattice.runtime.predictor import Predictor
+
+
+class TagOptions(TypedDict, total=False):
+    patterns: object
+    entity_bias: float | None
+    labels: Iterable[str] | None
+    nested: bool | None
 
 
 class Tagger(Predictor):
@@ -53,7 +57,7 @@ class Tagger(Predictor):
         threads: int | None = None,
         batch_size: int | None = None,
     ) -> None:
-        self._patterns, self._entity_bias = _patterns(patterns), entity_bias
+        self._patterns, self._entity_bias = None if patterns is None else load_patterns(patterns), entity_bias
         super().__init__(model, "ner", words, device, threads, batch_size)
         saved = TaggingSettings.from_config(self.config)
         size = saved.window_size if window_size is None else window_size
@@ -61,7 +65,7 @@ class Tagger(Predictor):
             raise ValueError(f"this model's encoder reads windows of up to {saved.window_size} characters, not {size}")
         overlap = min(saved.window_overlap, size // 2) if window_overlap is None else window_overlap
         self._settings = replace(saved, window_size=size, window_overlap=overlap).with_options(
-            None, labels, nested, added_labels(self._backend.encoder, self._patterns)
+            None, labels, nested, added_labels(self.encoder, self._patterns)
         )
         self._settings.with_options(entity_bias)  # Refuses a wrong one now.
 
@@ -76,26 +80,28 @@ class Tagger(Predictor):
         return self._settings.nested
 
     @overload
-    def __call__(self, texts: str, **options: Any) -> list[Record]: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: str, **options: Unpack[TagOptions]) -> list[Record]: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, texts: Iterator[str], **options: Any) -> Iterator[list[Record]]: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: Iterator[str], **options: Unpack[TagOptions]) -> Iterator[list[Record]]: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, texts: Iterable[str], **options: Any) -> list[list[Record]]: ...
-    def __call__(self, texts: Iterable[str], **options: Any) -> Any:
+    def __call__(self, texts: Iterable[str], **options: Unpack[TagOptions]) -> list[list[Record]]: ...
+    def __call__(self, texts: Iterable[str], **options: Unpack[TagOptions]) -> object:
         """One text's entities, a list of those for a collection, or an iterator for an iterator. See `stream`."""
         if isinstance(texts, str):
             return self([texts], **options)[0]
         results = self.stream(texts, **options)
         return list(results) if isinstance(texts, Sized) else results
 
-    def stream(self, texts: Iterable[str], **options: Any) -> Iterator[list[Record]]:
+    def stream(self, texts: Iterable[str], **options: Unpack[TagOptions]) -> Iterator[list[Record]]:
         """Yields each text's entities, in order, holding only a few batches.
 
-        The options `patterns`, `entity_bias`, `labels` and `nested` replace the tagger's own.
+        The options `patterns`, `entity_bias`, `labels` and `nested` replace the tagger's.
         """
-        return self._decode(Tagged.entities, texts, **options)
+        return (tagged.entities() for tagged in self._decode(texts, **options))
 
-    def candidates(self, texts: Iterable[str], min_score: float = 0.1, **options: Any) -> Iterator[list[Record]]:
+    def candidates(
+        self, texts: Iterable[str], min_score: float = 0.1, **options: Unpack[TagOptions]
+    ) -> Iterator[list[Record]]:
         """Yields, for each text, its entities and every other span with that probability, though they overlap.
 
         A lower `min_score` never loses one. A CRF scores only its best sequence, so it gives those of each whole-number
@@ -111,27 +117,21 @@ class Tagger(Predictor):
             return map(_united, zip(*passes, strict=True))
         floor = min(min_score, score_at(self._settings.entity_bias))
         options["entity_bias"] = max(0, bias - self._settings.entity_bias)
-        return self._decode(lambda tagged: tagged.candidates(floor), texts, **options)
+        return (tagged.candidates(floor) for tagged in self._decode(texts, **options))
 
     def _decode(
         self,
-        result: Callable[[Tagged], Result],
         texts: Iterable[str],
         *,
         patterns: object = None,
         entity_bias: float | None = None,
         labels: Iterable[str] | None = None,
         nested: bool | None = None,
-    ) -> Iterator[Result]:
-        texts = checked_texts(texts)
-        backend, own_patterns = self._backend, self._patterns if patterns is None else _patterns(patterns)
+    ) -> Iterator[Tagged]:
+        rules = self._patterns if patterns is None else load_patterns(patterns)
         bias = self._entity_bias if entity_bias is None else entity_bias
-        settings = self._settings.with_options(
-            bias or None, labels, nested, added_labels(backend.encoder, own_patterns)
-        )
-        decode = partial(decode_texts, texts, backend.encoder, settings, backend.run, patterns=own_patterns)
-        batching = partial(decode, max_tokens=backend.max_tokens, max_batch_size=self._batch_size)
-        return backend.stream(lambda map_batches: map(result, batching(map_batches=map_batches)))
+        settings = self._settings.with_options(bias or None, labels, nested, added_labels(self.encoder, rules))
+        return decode_texts(checked_texts(texts), self._backend, settings, rules)
 
 
 def _united(decodings: Iterable[list[Record]]) -> list[Record]:
@@ -140,7 +140,3 @@ def _united(decodings: Iterable[list[Record]]) -> list[Record]:
     for entity in chain.from_iterable(decodings):
         spans.setdefault((entity["start"], -entity["end"], entity["label"]), entity)
     return [spans[key] for key in sorted(spans)]
-
-
-def _patterns(sources: object) -> Patterns | None:
-    return None if sources is None else load_patterns(sources)

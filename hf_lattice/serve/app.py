@@ -1,13 +1,11 @@
 """The FastAPI application: the token, the body's limit and errors around the routes."""
 
-from __future__ import annotations
-
 import logging
 import re
 import secrets
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any, get_type_hints
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -18,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hf_lattice import __version__
+from hf_lattice.search.index import SearchIndex
 from hf_lattice.serve.batching import Batcher
 from hf_lattice.serve.connections import lingering, while_connected
 from hf_lattice.serve.limits import Limits
@@ -25,9 +24,6 @@ from hf_lattice.serve.metrics import Endpoint, Metrics
 from hf_lattice.serve.models import Models, Served
 from hf_lattice.serve.routes import Service
 from hf_lattice.serve.schemas import Error
-
-if TYPE_CHECKING:
-    from hf_lattice.search.index import SearchIndex
 
 logger = logging.getLogger(__name__)
 

@@ -1,23 +1,19 @@
 """The models behind the routes: those that were given, or else the bundled ones, each loaded on first use."""
 
-from __future__ import annotations
-
 import logging
 import os
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
-from hf_lattice.runtime.backend import default_threads
 from hf_lattice.runtime.locating import STARTER, STARTER_MATCHER
 from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
-
-if TYPE_CHECKING:
-    from hf_lattice.search.index import SearchIndex
+from hf_lattice.runtime.threads import thread_count
+from hf_lattice.search.index import SearchIndex
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +26,7 @@ class Models:
 
     def __init__(self, given: Sequence[Served], index: SearchIndex | None, **options: Any) -> None:
         self.names = {"tagger": STARTER, "matcher": STARTER_MATCHER, "masker": STARTER}
-        self.index, self.workers, self._options, self._failure = index, default_threads(), options, ""
+        self.index, self.workers, self._options, self._failure = index, thread_count(), options, ""
         self._models: dict[type, Any] = {}
         self._locks = {kind: threading.Lock() for kind in (Tagger, Matcher, Masker, None)}
         for model in given:
@@ -51,7 +47,9 @@ class Models:
             if kind not in self._models:
                 unused = ("words", "patterns") if kind is Matcher else ()
                 try:
-                    self._models[kind] = kind(**{key: own for key, own in self._options.items() if key not in unused})
+                    self._models[kind] = kind(
+                        **{key: value for key, value in self._options.items() if key not in unused}
+                    )
                 except (ValueError, OSError, ImportError) as error:
                     logger.error("The %s cannot be loaded: %s", role := kind.__name__.lower(), error)
                     raise HTTPException(503, f"the {role} cannot be loaded; the server's log has the cause") from error

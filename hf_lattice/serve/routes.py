@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from hf_lattice.models.infer_pairs import Record, best_first, truncation_mark
+from hf_lattice.models.infer_pairs import Record, best_first
 from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
@@ -123,13 +123,8 @@ class Service:
         return list(self._models.get(Matcher).pair_similarities(pairs))
 
     def _classes(self, pairs: Pairs, **options: Any) -> list[list[Record]]:
-        """Every label with its own score, and the model's decision first."""
-        matcher, results = self._models.get(Matcher), []
-        for label, scores, truncated in matcher.predictions(pairs, **options):
-            named = zip(matcher.labels, scores, strict=True)
-            classes = [{"label": name, "score": score, **truncation_mark(truncated)} for name, score in named]
-            results.append([classes.pop(label), *best_first(classes)])
-        return results
+        matcher = self._models.get(Matcher)
+        return [prediction.classes(matcher.labels) for prediction in matcher.predictions(pairs, **options)]
 
     def _hits(self, queries: Sequence[str], top: int, threshold: float | None) -> list[list[Record]]:
         return self._models.current_index().search(list(queries), top, threshold=threshold)

@@ -128,7 +128,7 @@ class Match(Task):
         return PairPreprocessor(tokenizer, config.label2id, config.max_length, config.symmetric).examples(numbered)
 
     def stream(self, pipe: GMNPipeline, records: Records, batch_size: int | None = None) -> Iterable[PairPrediction]:
-        return pipe.predictions(_pairs(records), batch_size)
+        return pipe.scorer(batch_size).predictions(_pairs(records))
 
     def score(self, config: GMNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
         from hf_lattice.tasks.metrics import score_classes, score_grades

@@ -1,10 +1,13 @@
+import threading
+from contextlib import closing
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import pipeline
 
-from hf_lattice.models.infer_batching import map_batched
+from hf_lattice.models.infer_batching import Backend, Batcher
 from hf_lattice.models.infer_pairs import prepare_pair
 from hf_lattice.models.infer_tags import span_tags
 from hf_lattice.models.infer_windows import Splicer, windows
@@ -132,13 +135,16 @@ def test_windows_that_disagree_give_disjoint_entities_that_they_support(length, 
     assert bounds == sorted(bounds)
 
 
-@given(st.lists(st.integers(1, 30), max_size=60))
-def test_batches_keep_to_their_budget_and_results_to_their_order(lengths):
+@given(st.lists(st.integers(1, 30), max_size=60), st.integers(1, 3))
+def test_batches_keep_to_their_budget_and_results_to_their_order(lengths, workers):
     def run(batch):
         assert len(batch) == 1 or len(batch) * max(batch) <= 20
         return [-length for length in batch]
 
-    assert list(map_batched(run, lengths, int, 20)) == [(length, -length) for length in lengths]
+    threads = set(threading.enumerate())
+    with closing(Batcher(Backend(None, None, 20, workers=lambda: workers))) as batcher:
+        assert list(batcher.map(run, lengths, int)) == [(length, -length) for length in lengths]
+    assert set(threading.enumerate()) <= threads
 
 
 @pytest.fixture(scope="module")

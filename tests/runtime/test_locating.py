@@ -21,7 +21,7 @@ EXPORTS = FIXTURES / "exports-1"
 def test_an_old_export_gives_its_old_answers(name):
     expected, pipe = json.loads((EXPORTS / name / "expected.json").read_text("utf-8")), load_pipeline(EXPORTS / name)
     assert pipe(expected["input"], **expected["options"]) == close_to(expected["output"])
-    assert isinstance(pipe, LatticePipeline) and name in repr(pipe)
+    assert isinstance(pipe, LatticePipeline) and name.upper() in repr(pipe)
     assert (pipe.device.type, pipe.model.config.model_type) == ("cpu", name)
 
 
