@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     # The report is opened first, so that a name which will not do costs no predicting.
     output = open_output(args.report, overwrite=args.overwrite, sources=folders)
     with nullcontext() if args.report is None else output as file:
-        task, options, tagging = ModelFiles(args.model).task.name, flags.model_options(args), flags.tagger_options(args)
+        task, options, tagging = ModelFiles(args.model).task, flags.model_options(args), flags.tagger_options(args)
         if tagging and task != "ner":
             raise ValueError(f"--{next(iter(tagging)).replace('_', '-')} is for a model that finds entities")
         corpus = read_task_corpus(task, args.corpus, **flags.corpus_options(args))

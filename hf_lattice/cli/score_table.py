@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hf_lattice.tasks.task import TEXT_KEYS
+
 _SHOWN = 3
 
 
@@ -42,6 +44,6 @@ def comparison_table(comparison: Mapping[str, Any], metric: str) -> str:
     for kind in ("better", "worse"):
         lines.append(f"Texts that got {kind}: {len(comparison[kind])}")
         for case in comparison[kind][:_SHOWN]:
-            texts = (repr(case[key][:40]) for key in ("text", "text_a", "text_b") if key in case)
+            texts = (repr(case[key][:40]) for key in TEXT_KEYS if key in case)
             lines.append(f"  line {case['line']}: {' '.join(texts)}")
     return "\n".join([*lines, comparison["conclusion"]])

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     options = flags.model_options(args)
     patterns = args.patterns and load_patterns(args.patterns, encoding=args.encoding)
     models: list[Tagger | Matcher] = [
-        Tagger(name, patterns=patterns, **options) if ModelFiles(name).task.name == "ner" else Matcher(name, **options)
+        Tagger(name, patterns=patterns, **options) if ModelFiles(name).task == "ner" else Matcher(name, **options)
         for name in args.model
     ]
     if not models and any(value is not None for value in options.values()):

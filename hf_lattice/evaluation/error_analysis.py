@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hf_lattice.corpora.corpus import Corpus
-from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import TEXT_KEYS
 
 Entity = Mapping[str, Any]
 Span = tuple[int, int, str]
@@ -33,7 +33,7 @@ def describe(text: str, span: Span) -> dict[str, Any]:
 def located(corpus: Corpus, index: int) -> dict[str, Any]:
     """A record's `file` and `line`, and its text or texts."""
     (file, line), record = corpus.places[index], corpus.records[index]
-    return {"file": file, "line": line, **{key: record[key] for key in get_task(corpus.task).text_keys}}
+    return {"file": file, "line": line, **{key: record[key] for key in TEXT_KEYS if key in record}}
 
 
 def gold_outcomes(record: int, gold: Sequence[Entity], found: Sequence[Entity]) -> Iterator[Outcome]:

@@ -16,9 +16,10 @@ from hf_lattice.evaluation.error_analysis import spans_of
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
-from hf_lattice.tasks import get_task
+from hf_lattice.tasks import get_task, model_class
 from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.tasks.metrics import scorable
+from hf_lattice.tasks.task import texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -89,14 +90,14 @@ def evaluate(models: Sequence[Tagger | Matcher], records: Records) -> list[Evalu
 
 def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evaluation:
     task = get_task(model.config["model_type"])
-    config = task.model_class().config_class.from_dict(dict(model.config))
+    config = model_class(task.name).config_class.from_dict(dict(model.config))
     missing = task.missing_labels(config, records)  # First, since it refuses a corpus that cannot be scored.
     predictions: list[Any]
     gold: list[Answer]
     found: list[Answer]
     if isinstance(model, Tagger):
         config.nested = nested
-        predictions = list(map(scorable, records, _progress(model.stream(task.texts(records)), len(records))))
+        predictions = list(map(scorable, records, _progress(model.stream(texts_of(records)), len(records))))
         gold = [spans_of(record["entities"] if nested else flatten(record["entities"])[0]) for record in records]
         found = list(map(spans_of, predictions))
         missing -= {label for spans in found for *_, label in spans}  # Words and patterns bring labels too.
@@ -110,7 +111,7 @@ def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evalua
     if missing:
         logger.warning("%s lacks these labels, which count as missed: %s", model.name, ", ".join(sorted(missing)))
     scores = task.score(config, records, predictions)
-    return Evaluation(config, predictions, gold, found, task.main_metric(config), scores)
+    return Evaluation(config, predictions, gold, found, task.metrics(config)[0], scores)
 
 
 def _progress(predictions: Iterable[Any], count: int) -> list[Any]:

@@ -14,6 +14,7 @@ from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.locating import BUNDLED, BUNDLED_NAMES, ModelFiles, ModelName
+from hf_lattice.tasks import model_class
 
 
 def load_checkpoint(name: ModelName | None, task: str | None = None) -> tuple[LatticePreTrainedModel, LatticeTokenizer]:
@@ -21,7 +22,7 @@ def load_checkpoint(name: ModelName | None, task: str | None = None) -> tuple[La
     files = ModelFiles(name, task)
     if files.is_export:
         raise InputError("is an ONNX export, which has no PyTorch weights; name the checkpoint it was made from", name)
-    cls = files.task.model_class()
+    cls = model_class(files.task)
     with quiet_loading():
         if files.is_compact:
             weights = {name: torch.from_numpy(weight) for name, weight in files.compact_weights().items()}

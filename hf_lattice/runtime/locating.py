@@ -13,7 +13,7 @@ from safetensors import safe_open
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.text_lexicon import LEXICON_FILE
-from hf_lattice.tasks import TASK_NAMES, get_task
+from hf_lattice.tasks import TASK_NAMES, model_class
 
 if TYPE_CHECKING:
     from hf_lattice.models.configuration_lattice import LatticeConfig
@@ -30,6 +30,7 @@ SCALE_SUFFIX = ".row_scales"
 GRAPH_WEIGHTS = ("embeddings.weight", "words.vectors", "words.vector_rows", "words.tag_ids", "words.frequency_ranks")
 """What a compact model's graph reads from the weights files, unless its layers file lists more under "graph"."""
 GRAPH_PREFIX = "model."
+_PURPOSES = {"ner": "finds entities", "match": "matches pairs"}
 
 
 def locate(name: ModelName | None, task: str | None = None) -> str:
@@ -62,16 +63,15 @@ class ModelFiles:
             raise InputError(
                 f"holds a {model_type} model, not CGN or GMN; to train on an encoder, use --encoder", self.name
             )
-        self.task = get_task(model_type)
+        self.task = TASK_NAMES[model_type]
         if trained and self.config.get("pretraining_only"):
             raise InputError(
                 "is a pretrained encoder, which has learned no task yet; leave out --model to use a ready model, "
                 f"or train one from it with `hf-lattice train {task} --from {name}`",
                 str(name),
             )
-        if task not in (None, self.task.name):
-            wanted = get_task(str(task)).purpose
-            raise InputError(f"this model {self.task.purpose}; one that {wanted} is needed", self.name)
+        if task not in (None, self.task):
+            raise InputError(f"this model {_PURPOSES[self.task]}; one that {_PURPOSES[str(task)]} is needed", self.name)
 
     def find(self, filename: str) -> Path | None:
         """The file on this machine, downloaded if need be, or None if the model has none of that name."""
@@ -84,7 +84,7 @@ class ModelFiles:
 
     def load_config(self) -> "LatticeConfig":
         """`config` as the model's class holds it. This imports transformers, and opens no weights."""
-        return self.task.model_class().config_class.from_dict(dict(self.config))
+        return model_class(self.task).config_class.from_dict(dict(self.config))
 
     @property
     def portable_name(self) -> str:

@@ -8,13 +8,13 @@ from hf_lattice.corpora.corpus import Corpus, read_corpus
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks import get_task
 
+_CONTENTS = {"ner": "entities", "match": "pairs"}
 
-def read_task_corpus(task: str, source: Any, **options: Any) -> Corpus:
+
+def read_task_corpus(task: str, source: str, **options: Any) -> Corpus:
     corpus = read_corpus(source, **options)
     if corpus.task != task:
-        name = source if isinstance(source, str) else None
-        held, needed = get_task(corpus.task).contents, get_task(task).contents
-        raise InputError(f"holds {held}, and {needed} are needed; see --format", name)
+        raise InputError(f"holds {_CONTENTS[corpus.task]}, and {_CONTENTS[task]} are needed; see --format", source)
     return corpus
 
 

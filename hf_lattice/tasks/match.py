@@ -1,43 +1,33 @@
 """Text matching, with GMN. A prediction is a `PairPrediction`."""
 
-from __future__ import annotations
-
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Record
+from hf_lattice.models.configuration_gmn import GMNConfig
+from hf_lattice.models.configuration_lattice import LatticeConfig
+from hf_lattice.models.infer_pairs import PairPrediction
+from hf_lattice.models.pipeline_gmn import GMNPipeline
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
-from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Task, Usable, default_count
-
-if TYPE_CHECKING:
-    from hf_lattice.corpora.corpus import Records
-    from hf_lattice.io.reading import Record
-    from hf_lattice.models.configuration_gmn import GMNConfig
-    from hf_lattice.models.configuration_lattice import LatticeConfig
-    from hf_lattice.models.infer_pairs import PairPrediction
-    from hf_lattice.models.modeling_gmn import GMNModel
-    from hf_lattice.models.pipeline_gmn import GMNPipeline
-    from hf_lattice.models.tokenization_lattice import LatticeTokenizer
-    from hf_lattice.tasks.preprocessors import Example
+from hf_lattice.tasks.match_mining import PairMiner
+from hf_lattice.tasks.metrics import Report, best_threshold, score_classes, score_grades
+from hf_lattice.tasks.preprocessors import Example, PairPreprocessor
+from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Usable, default_count, texts_of
 
 logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "threshold", "search_weight", "max_length", "symmetric", "match_label", "conflict_rules")
 
 
-class Match(Task):
+class Match:
     name, model_type, pipeline_tag = "match", "gmn", "text-classification"
-    purpose, contents, text_keys = "matches pairs", "pairs", ("text_a", "text_b")
     summary = "A neural Graph Matching Network (GMN; Chen et al., ACL 2020) that compares two short Chinese texts."
     sample = {"text": "怎么还款", "text_pair": "如何还钱"}
 
-    def model_class(self) -> type[GMNModel]:
-        from hf_lattice.models.modeling_gmn import GMNForSequenceClassification
-
-        return GMNForSequenceClassification
-
-    def labels_in(self, records: Records) -> list[Any]:
+    def labels_in(self, records: Records) -> list[Label]:
         labels = sorted({record["label"] for record in records})
         if len(labels) == 1:
             raise InputError(f"every training pair has the label {labels[0]!r}, so there is nothing to learn")
@@ -80,12 +70,9 @@ class Match(Task):
 
     def missing_labels(self, config: GMNConfig, records: Records) -> set[str]:
         """The records' labels that the model cannot give. Raises if it cannot be scored on them at all."""
-        numbered = zip(records, gold_labels(config, records), strict=True)
-        return {
-            str(record["label"])
-            for record, gold in numbered
-            if config.kind == "classes" and gold not in config.id2label
-        }
+        ids = gold_labels(config, records)
+        unknown = {str(row["label"]) for row, gold in zip(records, ids, strict=True) if gold not in config.id2label}
+        return unknown if config.kind == "classes" else set()
 
     def model_settings(self, settings: Settings, tokenizer_settings: Settings, limit: int | None) -> dict[str, object]:
         segmented = bool(tokenizer_settings.get("segmenters"))
@@ -94,7 +81,7 @@ class Match(Task):
         length = settings.get("max_length", 512)
         return {"max_length": min(length, limit or length), **({"nodes": "segments"} if segmented else {})}
 
-    def tokenizer_settings(self, config: GMNConfig) -> dict[str, Any]:
+    def tokenizer_settings(self, config: GMNConfig) -> dict[str, object]:
         return {"model_max_length": config.max_length, "symmetric_pairs": config.symmetric}
 
     def fixed_by(self, start: LatticeConfig) -> dict[str, object]:
@@ -120,8 +107,6 @@ class Match(Task):
         return rows | {"conflict_score.weight": {1: outputs}}
 
     def examples(self, config: GMNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
-        from hf_lattice.tasks.preprocessors import PairPreprocessor
-
         # A float is a graded label or a teacher's probability of label 1, and needs no numbering.
         ids = iter(gold_labels(config, [record for record in records if not isinstance(record["label"], float)]))
         numbered = [row if isinstance(row["label"], float) else {**row, "label": next(ids)} for row in records]
@@ -130,12 +115,10 @@ class Match(Task):
     def stream(self, pipe: GMNPipeline, records: Records, batch_size: int | None = None) -> Iterable[PairPrediction]:
         return pipe.scorer(batch_size).predictions(_pairs(records))
 
-    def score(self, config: GMNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
-        from hf_lattice.tasks.metrics import score_classes, score_grades
-
+    def score(self, config: GMNConfig, records: Records, predictions: Sequence[Prediction]) -> Report:
         gold = gold_labels(config, records)
         if config.kind == "regression":
-            scores: dict[str, Any] = score_grades(gold, [result.scores[0] for result in predictions])
+            scores: Report = score_grades(gold, [result.scores[0] for result in predictions])
         elif config.kind == "binary":
             gold, chances = _binary(config, gold, predictions)
             tuned, plain = (
@@ -148,20 +131,16 @@ class Match(Task):
         return {**scores, "truncated": sum(result.truncated for result in predictions)}
 
     def metrics(self, config: GMNConfig) -> tuple[str, ...]:
-        return (
-            ("spearman", "pearson", "mse") if config.kind == "regression" else ("accuracy", "f1", "precision", "recall")
-        )
+        if config.kind == "regression":
+            return "spearman", "pearson", "mse"
+        return "accuracy", "f1", "precision", "recall"
 
-    def tune_threshold(
-        self, pipe: GMNPipeline, records: Records, predictions: Sequence[Prediction]
-    ) -> list[Prediction] | None:
-        """Saves the threshold with the best accuracy. None if the model has no threshold."""
-        from hf_lattice.tasks.metrics import best_threshold
-
-        if (config := pipe.model.config).kind != "binary":
-            return None
-        config.threshold = best_threshold(*_binary(config, gold_labels(config, records), predictions))
-        return list(predictions)
+    def tune_threshold(self, config: GMNConfig, records: Records, predict: Callable[[], list[Prediction]]) -> None:
+        """Saves the threshold with the best accuracy."""
+        if config.kind == "binary":
+            config.threshold = best_threshold(*_binary(config, gold_labels(config, records), predict()))
+        else:
+            logger.warning("tune_threshold has no effect: this model has no threshold to choose")
 
     def check_teacher(self, teacher: GMNConfig, gold: Records) -> None:
         labels = self.labels_in(gold)
@@ -177,9 +156,7 @@ class Match(Task):
             )
 
     def teacher_inputs(self, gold: Records, texts: Sequence[str], count: int | None, usable: Usable) -> list[Record]:
-        from hf_lattice.tasks.match_mining import PairMiner
-
-        miner = PairMiner([*self.texts(gold), *texts], _pairs(gold))
+        miner = PairMiner([*texts_of(gold), *texts], _pairs(gold))
         count = default_count(gold) + len(texts) if count is None else count
         # Random pairs are nearly all unrelated and teach little, so they are few.
         made = [*miner.near(count - count // 10, partner_share=0.45), *miner.random(count // 10)]

@@ -1,19 +1,15 @@
 """What the labels of pairs mean: which of two is a match, and whether the order of the texts matters."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.readers.pair_labels import binary
 from hf_lattice.io.errors import InputError
+from hf_lattice.models.configuration_gmn import GMNConfig
 from hf_lattice.models.infer_pairs import PairSettings
 from hf_lattice.tasks.task import Label
-
-if TYPE_CHECKING:
-    from hf_lattice.corpora.corpus import Records
-    from hf_lattice.models.configuration_gmn import GMNConfig
 
 _DIRECTIONAL = re.compile("entail|impl[iy]|contradict|answer|蕴[含涵]|蘊[含涵]|矛盾|推出|答", re.IGNORECASE)
 

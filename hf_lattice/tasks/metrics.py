@@ -2,23 +2,25 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import datasets
 import evaluate
 import numpy as np
+from scipy.stats import pearsonr, spearmanr
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from hf_lattice.corpora.corpus import Records
-from hf_lattice.corpora.spans import flatten
+from hf_lattice.corpora.spans import Entity, flatten
 
 logger = logging.getLogger(__name__)
 
-Entities = Records
 Scores = dict[str, float]
+Report = dict[str, Any]
+"""Scores, with tables of them by type, as `metrics.json` holds them for a split."""
 _MENTIONS = {"named": ".NAM", "nominal": ".NOM"}
 
 
@@ -45,23 +47,20 @@ class EntityMetric(evaluate.Metric):
         }
 
 
-def _from_counts(right: int, predicted: int, gold: int) -> Scores:
-    f1 = 2 * right / max(1, predicted + gold)
-    return {"precision": right / max(1, predicted), "recall": right / max(1, gold), "f1": f1, "support": gold}
-
-
-def score_spans(gold: Sequence[Entities], predictions: Sequence[Entities]) -> dict[str, Any]:
-    """Strict scores by counting exact spans, which may overlap."""
-    wanted, found = (
+def score_spans(gold: Sequence[Records], predictions: Sequence[Records], only: Container[str] | None = None) -> Scores:
+    """Strict scores by counting exact spans, which may overlap: of all labels, or of `only` some."""
+    spans = (
         {(span["label"], row, span["start"], span["end"]) for row, entities in enumerate(side) for span in entities}
         for side in (gold, predictions)
     )
-    counts = [Counter(span[0] for span in spans) for spans in (wanted & found, found, wanted)]
-    by_type = {name: _from_counts(*(count[name] for count in counts)) for name in sorted(counts[1] | counts[2])}
-    return {**_from_counts(*(count.total() for count in counts)), "mode": "strict", "by_type": by_type}
+    wanted, found = ({span for span in side if only is None or span[0] in only} for side in spans)
+    right = len(wanted & found)
+    precision, recall = right / max(1, len(found)), right / max(1, len(wanted))
+    f1 = 2 * right / max(1, len(found) + len(wanted))
+    return {"precision": precision, "recall": recall, "f1": f1, "support": len(wanted)}
 
 
-def scorable(record: Mapping[str, Any], predicted: Iterable[Any]) -> list[Any]:
+def scorable(record: Mapping[str, Any], predicted: Iterable[Entity]) -> list[Entity]:
     """The predictions that a partly labelled record can score: of its labelled types, outside unknown stretches."""
     unknown, types = record.get("unknown") or (), record.get("labelled_types")
     return [
@@ -72,17 +71,16 @@ def scorable(record: Mapping[str, Any], predicted: Iterable[Any]) -> list[Any]:
     ]
 
 
-def score_entities(records: Records, predictions: Sequence[Entities], *, nested: bool = False) -> dict[str, Any]:
+def score_entities(records: Records, predictions: Sequence[list[Entity]], *, nested: bool = False) -> Report:
     """Strict scores, overall and by type. Unless `nested`, gold entities that overlap a longer one are `left_out`."""
     flat = [(record["entities"], []) if nested else flatten(record["entities"]) for record in records]
     gold = [kept for kept, _ in flat]
     found = [scorable(record, predicted) for record, predicted in zip(records, predictions, strict=True)]
-    counts = Counter(entity["label"] for entities in found for entity in entities)
     # seqeval splits a tag at hyphens and mixes its own row names with ours, so it is shown plain aliases.
-    names = sorted({entity["label"] for entities in gold for entity in entities} | set(counts))
+    names = sorted({entity["label"] for entities in (*gold, *found) for entity in entities})
     alias = {name: f"T{index}" for index, name in enumerate(names)}
 
-    def tagged(sentences: Sequence[Entities]) -> list[list[str]]:
+    def tagged(sentences: Sequence[Records]) -> list[list[str]]:
         rows = [["O"] * (len(record["text"]) + 1) for record in records]
         for row, entities in zip(rows, sentences, strict=True):
             for entity in entities:
@@ -91,26 +89,21 @@ def score_entities(records: Records, predictions: Sequence[Entities], *, nested:
         return rows
 
     if nested or not names:  # Tags cannot hold the first, and seqeval needs an entity.
-        scores = score_spans(gold, found)
+        overall, by_type = score_spans(gold, found), {name: score_spans(gold, found, [name]) for name in names}
     else:
         rows = EntityMetric().compute(predictions=tagged(found), references=tagged(gold))
-        scores = {**rows["micro avg"], "mode": "strict", "by_type": {name: rows[alias[name]] for name in names}}
-    if names and all(name.endswith(tuple(_MENTIONS.values())) for name in names):
-        scores["by_mention"] = {}
-        for mention, suffix in _MENTIONS.items():
-            rows = {name: row for name, row in scores["by_type"].items() if name.endswith(suffix)}
-            right = sum(round(row["recall"] * row["support"]) for row in rows.values())
-            support = sum(row["support"] for row in rows.values())
-            scores["by_mention"][mention] = _from_counts(right, sum(counts[name] for name in rows), support)
-    if not counts:
+        overall, by_type = rows["micro avg"], {name: rows[alias[name]] for name in names}
+    scores: Report = {**overall, "mode": "strict", "by_type": by_type}
+    mentions = {mention: [name for name in names if name.endswith(suffix)] for mention, suffix in _MENTIONS.items()}
+    if names and sum(map(len, mentions.values())) == len(names):
+        scores["by_mention"] = {mention: score_spans(gold, found, labels) for mention, labels in mentions.items()}
+    if not any(found):
         logger.warning("The model found no entity at all, so its F1 is 0")
     return {**scores, "left_out": sum(len(dropped) for _, dropped in flat)}
 
 
 def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool) -> Scores:
     """Accuracy, and the F1 of the matches or else the mean F1 of the classes."""
-    from sklearn.metrics import accuracy_score, precision_recall_fscore_support
-
     average = "binary" if binary else "macro"
     precision, recall, f1, _ = precision_recall_fscore_support(gold, predicted, average=average, zero_division=0)
     scores = {"accuracy": accuracy_score(gold, predicted), "f1": f1, "precision": precision, "recall": recall}
@@ -119,8 +112,6 @@ def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool
 
 def score_grades(gold: Sequence[float], predicted: Sequence[float]) -> Scores:
     """Correlations, which are 0 where either side is constant, and the mean squared error."""
-    from scipy.stats import pearsonr, spearmanr
-
     varied = len(set(gold)) > 1 and len(set(predicted)) > 1
     return {
         "spearman": float(spearmanr(gold, predicted)[0]) if varied else 0.0,

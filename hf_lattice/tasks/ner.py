@@ -1,50 +1,41 @@
 """Named entities, with CGN. A prediction is a list of `{"start", "end", "label", "word", "score"}`."""
 
-from __future__ import annotations
-
 import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import pairwise
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
 
+from transformers import PreTrainedConfig
+
+from hf_lattice.corpora.corpus import Records
+from hf_lattice.corpora.spans import flatten
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Record
+from hf_lattice.models.configuration_cgn import CGNConfig
 from hf_lattice.models.infer_constraints import white_space_in
 from hf_lattice.models.infer_tags import bio_labels, entity_types_of
-from hf_lattice.tasks.ner_augmentation import swap_mentions
-from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Task, Usable, default_count
-
-if TYPE_CHECKING:
-    from hf_lattice.corpora.corpus import Records
-    from hf_lattice.io.reading import Record
-    from hf_lattice.models.configuration_cgn import CGNConfig
-    from hf_lattice.models.modeling_cgn import CGNModel
-    from hf_lattice.models.pipeline_cgn import CGNPipeline
-    from hf_lattice.models.tokenization_lattice import LatticeTokenizer
-    from hf_lattice.tasks.preprocessors import Example
+from hf_lattice.models.pipeline_cgn import CGNPipeline
+from hf_lattice.models.tokenization_lattice import LatticeTokenizer
+from hf_lattice.tasks.metrics import Report, scorable, score_entities, score_spans
+from hf_lattice.tasks.preprocessors import Example, NerPreprocessor
+from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Usable, default_count, texts_of
 
 logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "graphs", "window_size", "window_overlap", "white_space_in_entities")
 _DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias")
 _SPAN_BIAS = 0.75  # Where tuning starts: a probability of about a third.
-_BIAS_STEPS = (-0.5, 0.5, -1.0, 1.0, 2.0)
+_BIAS_STEPS = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
 _BIAS_PRICE = 3.0  # In entities of dev, for a step of 1.
 _RARE = 0.005  # Nesting that so few entities show is taken for a slip.
 
 
-class Ner(Task):
+class Ner:
     name, model_type, pipeline_tag = "ner", "cgn", "token-classification"
-    purpose, contents, text_keys = "finds entities", "entities", ("text",)
     summary = "A Collaborative Graph Network (CGN; Sui et al., EMNLP 2019) that finds named entities in Chinese text."
     sample = "希尔顿离开北京机场了"
-
-    def model_class(self) -> type[CGNModel]:
-        from hf_lattice.models.modeling_cgn import CGNForTokenClassification
-
-        return CGNForTokenClassification
 
     def labels_in(self, records: Records) -> list[str]:
         if labels := _entity_types(records):
@@ -100,13 +91,11 @@ class Ner(Task):
             return {"window_size": limit - 2, "window_overlap": min(settings.get("window_overlap", 128), limit // 4)}
         return {}
 
-    def tokenizer_settings(self, config: CGNConfig) -> dict[str, Any]:
+    def tokenizer_settings(self, config: CGNConfig) -> dict[str, object]:
         return {"entity_types": config.entity_types}
 
     def fixed_by(self, base: CGNConfig) -> dict[str, object]:
         """The config's fields that a start from this base decides."""
-        from transformers import PreTrainedConfig
-
         names = {item.name for item in fields(base)} - {item.name for item in fields(PreTrainedConfig)}
         return {name: getattr(base, name) for name in sorted(names) if not name.endswith(_ADJUSTABLE + _DECODING)}
 
@@ -142,45 +131,31 @@ class Ner(Task):
         }
 
     def examples(self, config: CGNConfig, tokenizer: LatticeTokenizer, records: Records) -> list[Example]:
-        from hf_lattice.tasks.preprocessors import NerPreprocessor
-
         windows, nested = (config.window_size, config.window_overlap), bool(config.nested or config.outer_types)
         preprocessor = NerPreprocessor(tokenizer, config.label2id, *windows, nested=nested)
         return [example for record in records for example in preprocessor.examples(record)]
 
     def stream(self, pipe: CGNPipeline, records: Records, batch_size: int | None = None) -> Iterable[list[Record]]:
-        return pipe.records(self.texts(records), batch_size)
+        return pipe.records(texts_of(records), batch_size)
 
-    def score(self, config: CGNConfig, records: Records, predictions: Sequence[Prediction]) -> dict[str, Any]:
-        from hf_lattice.tasks.metrics import score_entities
-
+    def score(self, config: CGNConfig, records: Records, predictions: Sequence[Prediction]) -> Report:
         return score_entities(records, predictions, nested=config.nested)
 
     def metrics(self, config: CGNConfig) -> tuple[str, ...]:
+        """The keys in `score` that can choose a checkpoint, the default one first."""
         return "f1", "precision", "recall"
 
-    def tune_threshold(
-        self, pipe: CGNPipeline, records: Records, predictions: Sequence[Prediction]
-    ) -> list[Prediction]:
+    def tune_threshold(self, config: CGNConfig, records: Records, predict: Callable[[], list[Prediction]]) -> None:
         """Saves the entity bias with the best F1, less a price for moving it that a small dev set seldom pays."""
-        from hf_lattice.corpora.spans import flatten
-        from hf_lattice.tasks.metrics import scorable, score_spans
-
-        config = pipe.model.config
         gold = [record["entities"] if config.nested else flatten(record["entities"])[0] for record in records]
         start, price = config.entity_bias, _BIAS_PRICE / max(1, sum(map(len, gold)))
 
-        def gain(step: float, found: Sequence[Prediction]) -> float:
-            return float(score_spans(gold, list(map(scorable, records, found)))["f1"]) - price * abs(step)
-
-        best = gain(0, predictions), 0.0, list(predictions)
-        for step in _BIAS_STEPS:
+        def gain(step: float) -> float:
             config.entity_bias = start + step
-            found = self.predict(pipe, records)
-            best = max(best, (gain(step, found), step, found), key=itemgetter(0))
-        config.entity_bias = start + best[1]
+            return score_spans(gold, list(map(scorable, records, predict())))["f1"] - price * abs(step)
+
+        config.entity_bias = start + max(_BIAS_STEPS, key=gain)
         logger.info("The entity bias is %g", config.entity_bias)
-        return best[2]
 
     def check_teacher(self, teacher: CGNConfig, gold: Records) -> None:
         if missing := self.missing_labels(teacher, gold):
@@ -195,7 +170,7 @@ class Ner(Task):
         """The records for a teacher to label: of the extra `texts`, and `count` that are made and `usable`."""
         if count is None:
             count = 0 if texts else default_count(gold)
-        known, made = set(self.texts(gold)), filter(usable, swap_mentions(gold, count))
+        known, made = set(texts_of(gold)), filter(usable, swap_mentions(gold, count))
         return [{"text": text} for text in dict.fromkeys([*texts, *made]) if text not in known]
 
     def teacher_labelled(
@@ -213,6 +188,21 @@ class Ner(Task):
             unsure = [entity for entity in found if entity["score"] < min_confidence]
             labelled.append({**record, "entities": sure, "unknown": unsure})
         return labelled
+
+
+def swap_mentions(records: Records, count: int) -> Iterator[str]:
+    """`count` of the texts, with each mention replaced by a random one of its label (Dai and Adel, 2020)."""
+    generator, mentions = random.Random(0), defaultdict(list)
+    sentences = [(record["text"], flatten(record["entities"])[0]) for record in records if record["entities"]]
+    for text, entities in sentences:
+        for entity in entities:
+            mentions[entity["label"]].append(text[entity["start"] : entity["end"]])
+    generator.shuffle(sentences)
+    for index in range(count):
+        text, entities = sentences[index % len(sentences)]
+        for entity in sorted(entities, key=lambda entity: -entity["start"]):
+            text = text[: entity["start"]] + generator.choice(mentions[entity["label"]]) + text[entity["end"] :]
+        yield text
 
 
 def _outer_labels(entities: Records) -> Iterator[str]:

@@ -44,7 +44,7 @@ def from_base(
 
 
 def can_be_base(files: ModelFiles) -> bool:
-    return files.task.model_type == "cgn" and not files.config.get("encoder_config")
+    return files.task == "ner" and not files.config.get("encoder_config")
 
 
 def mismatch(task: str, recipe: Recipe, start: LatticeConfig | None) -> str | None:

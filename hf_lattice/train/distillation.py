@@ -20,7 +20,8 @@ from hf_lattice.lexicon.encoder_vectors import cache_folder
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime.loading import load_pipeline
 from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelFiles
-from hf_lattice.tasks.task import Prediction
+from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import Prediction, texts_of
 from hf_lattice.train.checkpointing import checksum, outside
 from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
@@ -37,7 +38,7 @@ class Distillation:
     def __init__(self, plan: Plan, gold: Records, held_out: HeldOut) -> None:
         self.settings, self._job, self._gold, job = plan.distillation, plan.job, gold, plan.job
         self._teacher = teacher = ModelFiles(job.teacher, job.task)
-        self._task, self._config, self._checksum = teacher.task, teacher.load_config(), _checksum_of(teacher)
+        self._task, self._config, self._checksum = get_task(job.task), teacher.load_config(), _checksum_of(teacher)
         outside(cache_folder(), job.output)
         self._task.check_teacher(self._config, gold)
         texts = list(dict.fromkeys(text for file in job.extra_text for text in self._read(file, held_out)))
@@ -46,7 +47,7 @@ class Distillation:
             raise InputError("the teacher has nothing to label that the corpus lacks; pass new text with --extra-text")
 
     def texts(self) -> Iterator[str]:
-        return self._task.texts(self._inputs)
+        return texts_of(self._inputs)
 
     def describe(self) -> dict[str, Any]:
         """For `metrics.json`, and for telling whether an unfinished run is this one."""
@@ -72,7 +73,7 @@ class Distillation:
         starts = range(0, len(self._inputs), _CHUNK)[args.process_index :: args.world_size]
         for start in tqdm(starts, "Labelling", unit="chunk", delay=2, disable=args.process_index or args.disable_tqdm):
             chunk = self._inputs[start : start + _CHUNK]
-            if not (path := folder / f"{checksum([__version__, *self._task.texts(chunk)])}.json").exists():
+            if not (path := folder / f"{checksum([__version__, *texts_of(chunk)])}.json").exists():
                 pipe = pipe or load_pipeline(self._teacher.name, device=device)
                 folder.mkdir(parents=True, exist_ok=True)
                 with atomic_path(path) as partial:

@@ -16,7 +16,7 @@ from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import gold_labels
-from hf_lattice.tasks.task import text_key
+from hf_lattice.tasks.task import text_key, texts_of
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.run import run_plan
@@ -32,7 +32,7 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
     """For each record, its scored candidate spans, the probability of each class, or a grade. Repeats share a fold."""
     task, records = get_task(corpus.task), corpus.records
     task.labels_in(records)  # Refuses a corpus with nothing to learn.
-    keys = [tuple(sorted(map(text_key, task.texts([record])))) for record in records]
+    keys = [tuple(sorted(map(text_key, texts_of([record])))) for record in records]
     distinct = list(dict.fromkeys(keys))
     if not 2 <= folds <= len(distinct):
         raise InputError(f"must be from 2 to the number of different texts, {len(distinct)}; it is {folds}", "--folds")

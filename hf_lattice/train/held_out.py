@@ -11,8 +11,7 @@ from functools import cached_property
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.faq_groups import join_pairs
 from hf_lattice.corpora.readers.pair_labels import binary
-from hf_lattice.tasks import get_task
-from hf_lattice.tasks.task import text_key
+from hf_lattice.tasks.task import text_key, texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +49,8 @@ def without_texts_of(dev: Corpus, train: Corpus) -> Corpus:
 
 
 def _ends(corpus: Corpus) -> list[Ends]:
-    names = get_task(corpus.task).text_keys
-    return [(text_key(record[names[0]]), text_key(record[names[-1]])) for record in corpus.records]
+    texts = (list(texts_of([record])) for record in corpus.records)
+    return [(text_key(ends[0]), text_key(ends[-1])) for ends in texts]
 
 
 def _grouped(ends: Sequence[Ends], links: Sequence[Ends]) -> list[Ends]:
@@ -81,7 +80,7 @@ class HeldOut:
     """The texts of dev and test that train lacks, whatever their spaces, punctuation, case and width."""
 
     def __init__(self, splits: Mapping[str, Corpus]) -> None:
-        self._task, self._train = get_task(splits["train"].task), splits["train"].records
+        self._train = splits["train"].records
         self._held = [record for name, split in splits.items() if name != "train" for record in split.records]
 
     def allows(self, *texts: str) -> bool:
@@ -90,11 +89,11 @@ class HeldOut:
 
     @cached_property
     def _keys(self) -> set[str]:
-        return _keys(self._task.texts(self._held)) - _keys(self._task.texts(self._train))
+        return _keys(texts_of(self._held)) - _keys(texts_of(self._train))
 
     @cached_property
     def _records(self) -> set[frozenset[str]]:
-        return {frozenset(map(text_key, self._task.texts([record]))) for record in self._held}
+        return {frozenset(map(text_key, texts_of([record]))) for record in self._held}
 
 
 def _keys(texts: Iterable[str]) -> set[str]:

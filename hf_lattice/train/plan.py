@@ -137,7 +137,7 @@ def _is_base(files: ModelFiles, task: str) -> bool:
         raise InputError("is an ONNX export, which cannot be trained; start from its checkpoint", files.name)
     if Path(files.name) == locating.BUNDLED / BASE or files.config.get("pretraining_only"):
         return True
-    return files.task.name != task and can_be_base(files)
+    return files.task != task and can_be_base(files)
 
 
 def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None) -> Recipe:

@@ -22,7 +22,6 @@ from hf_lattice.tasks import get_task
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.checkpointing import checksum
 from hf_lattice.train.plan import Plan
-from hf_lattice.train.schedule import examples_per_step
 
 
 def processor() -> str:
@@ -83,7 +82,7 @@ def describe_training(args: LatticeTrainingArguments, state: TrainerState, secon
         "seed": args.seed,
         "steps": state.global_step,
         "epochs": round(state.epoch or 0, 2),
-        "batch_size": examples_per_step(args),
+        "batch_size": args.step_size,
         "best_step": state.best_global_step,
         "chosen_by": args.metric_for_best_model if args.keep_best else None,
         "precision": "fp32" if args.mixed_precision == "no" else args.mixed_precision,

@@ -13,6 +13,7 @@ from hf_lattice.corpora.corpus import Records
 from hf_lattice.io.reading import Record
 from hf_lattice.models.pipeline_cgn import CGNPipeline
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class Rehearsal:
         """The records with the kept types' entities, wherever they have none of their own."""
         marked, clashes, counts = [], Counter[tuple[str, str]](), Counter[str]()
         nested = bool(self._pipe.model.config.outer_types)  # Such as the places inside an address.
-        for record, found in zip(records, self._pipe.records(self._task.texts(records), nested=nested), strict=True):
+        for record, found in zip(records, self._pipe.records(texts_of(records), nested=nested), strict=True):
             entities, types = list(record["entities"]), record.get("labelled_types")
             for old in (entity for entity in found if entity["label"] in self.kept):
                 taken = [new for new in record["entities"] if old["start"] < new["end"] and new["start"] < old["end"]]

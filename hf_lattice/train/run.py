@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import match_labels
 from hf_lattice.tasks.match_mining import negatives
-from hf_lattice.tasks.task import Prediction, Settings
+from hf_lattice.tasks.task import Settings, texts_of
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
@@ -53,8 +54,8 @@ def run_plan(plan: Plan, report: Callable[[Metrics], None]) -> None:
         folder.check(run.identity)
         if plan.job.push_to_hub and args.process_index == 0:  # Now, so that a wrong token is found early.
             repo = Repo(plan.job.push_to_hub, args.hub_token, args.hub_private_repo, args.hub_revision)
-        trainer, on_dev = run.train()
-        metrics = run.score(trainer, on_dev)
+        trainer = run.train()
+        metrics = run.score(trainer)
         metrics["run"] = run.inputs | describe_training(trainer.args, trainer.state, folder.seconds())
         trainer.accelerator.wait_for_everyone()
         if args.process_index == 0:
@@ -104,8 +105,8 @@ class _Run:
             self.inputs["teacher"] = self.distillation.describe()
         self.identity = run_identity(plan, self.inputs, self.model.config, args.world_size)
 
-    def train(self) -> tuple[LatticeTrainer, list[Prediction]]:
-        """The last stage's trainer, and its predictions for dev."""
+    def train(self) -> LatticeTrainer:
+        """The last stage's trainer."""
         settings = self.plan.recipe.training
         if self.distillation is None:
             return self._fit(settings, self.gold)
@@ -113,33 +114,28 @@ class _Run:
         mix = [*self.rehearsal.mark(mix), *self.rehearsal.general] if self.rehearsal else mix
         if not self.plan.distillation.gold_epochs:
             return self._fit(settings, mix)
-        trainer, on_dev = self._fit(settings, mix, "mix")
+        trainer = self._fit(settings, mix, "mix")
         self.inputs["teacher"]["mix_steps"] = trainer.state.global_step
         if self.dev:
-            name = self.task.main_metric(self.model.config)
-            self.inputs["teacher"][f"mix_dev_{name}"] = self.task.score(self.model.config, self.dev, on_dev)[name]
+            name = self.task.metrics(self.model.config)[0]
+            self.inputs["teacher"][f"mix_dev_{name}"] = trainer.score(self.dev)[name]
         del trainer, mix
         logger.info("Finishing on the %d records of the corpus", len(self.gold))
         return self._fit(self.plan.finish, self.gold)
 
-    def score(self, trainer: LatticeTrainer, on_dev: list[Prediction]) -> Metrics:
+    def score(self, trainer: LatticeTrainer) -> Metrics:
         """Chooses the thresholds on dev, and then scores dev and test."""
-        task, config, metrics = self.task, self.model.config, {}
+        config, metrics = self.model.config, {}
         if match_labels(config, self.gold) and config.search_threshold is None:
             config.search_threshold = 0.5
         if self.faq and "dev" in self.faq.queries:
             metrics["search"] = keep_the_better(self.model, self.tokenizer, self.faq.queries, self.untrained)
             if self.plan.start and metrics["search"]["weights"] == "untrained":
                 config.threshold = self.plan.start.config.threshold
-            on_dev = task.predict(trainer.pipe, self.dev)
-        if self.dev:
-            tuned = task.tune_threshold(trainer.pipe, self.dev, on_dev) if trainer.args.tune_threshold else on_dev
-            if tuned is None and "tune_threshold" in self.plan.requested:
-                logger.warning("tune_threshold has no effect: this model has no threshold to choose")
-            metrics["dev"] = task.score(config, self.dev, tuned or on_dev)
-        if self.test:
-            metrics["test"] = task.score(config, self.test, task.predict(trainer.pipe, self.test))
-        return metrics
+        if trainer.args.tune_threshold:
+            self.task.tune_threshold(config, self.dev, partial(trainer.predict_records, self.dev))
+        splits = {"dev": self.dev, "test": self.test}
+        return metrics | {name: trainer.score(records) for name, records in splits.items() if records}
 
     def _lexicon(self) -> Lexicon | None:
         """None if neither the flags nor the recipe name one."""
@@ -168,7 +164,7 @@ class _Run:
             return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
         kept, settings = (self.rehearsal.kept, self.rehearsal.settings) if self.rehearsal else ([], {})
         recipe = recipe.over(Recipe(model=self.task.corpus_settings(self.gold) | settings))
-        labels, texts = sorted({*self.task.labels_in(self.gold), *kept}), chain(self.task.texts(self.gold), texts)
+        labels, texts = sorted({*self.task.labels_in(self.gold), *kept}), chain(texts_of(self.gold), texts)
         return transfer(name, old, recipe, lexicon, labels, texts, as_base=start.is_base)
 
     def _negatives(self) -> list[Record]:
@@ -179,7 +175,7 @@ class _Run:
             return []
         if labels is None:
             raise InputError("--random-negatives and --hard-negatives need pairs with two labels, one of them a match")
-        made = [row for row in negatives(self.gold, *labels, *shares) if self.held_out.allows(*self.task.texts([row]))]
+        made = [row for row in negatives(self.gold, *labels, *shares) if self.held_out.allows(*texts_of([row]))]
         logger.info("Added %d pairs of unrelated texts", len(made))
         return made
 
@@ -192,7 +188,7 @@ class _Run:
             except InputError as error:
                 raise InputError(f"{name}: {error}") from error
 
-    def _fit(self, settings: Settings, records: Records, stage: str = "") -> tuple[LatticeTrainer, list[Prediction]]:
+    def _fit(self, settings: Settings, records: Records, stage: str = "") -> LatticeTrainer:
         args = training_arguments(settings, str(self.folder.work), has_bert=self.plan.has_bert)
         records, pretrained = [*records, *self.negatives], self.plan.start is not None
         trainer = LatticeTrainer(
@@ -202,4 +198,5 @@ class _Run:
         if args.should_save:  # Only now, since the trainer may refuse an argument.
             self.folder.begin(self.identity)
         trainer.accelerator.wait_for_everyone()
-        return trainer, trainer.fit()
+        trainer.fit()
+        return trainer

@@ -15,7 +15,8 @@ from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.text_folding import fold_characters
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS, LatticeTokenizer
-from hf_lattice.tasks import get_task
+from hf_lattice.tasks import get_task, model_class
+from hf_lattice.tasks.task import texts_of
 from hf_lattice.train.recipe import Recipe, require_known
 
 logger = logging.getLogger(__name__)
@@ -61,16 +62,15 @@ def assemble(
         limit = encoder.get("max_position_embeddings", 512)
         limit = min(limit, tokenizer_settings.get("model_max_length", limit))
         tokenizer_settings = tokenizer_settings | {"model_max_length": limit}
-    model_class = spec.model_class()
-    config = model_class.config_class(**settings | spec.model_settings(settings, tokenizer_settings, limit))
-    model = model_class(config)
+    config = model_class(task).config_class(**settings | spec.model_settings(settings, tokenizer_settings, limit))
+    model = model_class(task)(config)
     if model.words is not None:
         model.words.fill(lexicon)
     return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | spec.tokenizer_settings(config))
 
 
 def config_defaults(task: str) -> dict[str, object]:
-    return {item.name: item.default for item in fields(get_task(task).model_class().config_class)}
+    return {item.name: item.default for item in fields(model_class(task).config_class)}
 
 
 def check_settings(task: str, recipe: Recipe) -> None:
@@ -89,7 +89,7 @@ def new_model(
     """Its labels are the records', and its characters are theirs and those of `texts`."""
     spec = get_task(task)
     settings = spec.with_labels(spec.labels_in(records), recipe.model, spec.corpus_settings(records))
-    characters = characters_of(chain(spec.texts(records), texts), lexicon, recipe.tokenizer.get("fold_digits", False))
+    characters = characters_of(chain(texts_of(records), texts), lexicon, recipe.tokenizer.get("fold_digits", False))
     if recipe.encoder is not None:
         return _on_encoder(task, recipe, settings, lexicon, characters)
     vocab = extend_vocab({}, [*SPECIAL_TOKENS.values(), *characters, *lexicon.characters], 0)

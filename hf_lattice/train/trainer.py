@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 from safetensors.torch import load_file, save_file
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim.lr_scheduler import LRScheduler, StepLR
+from tqdm.auto import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerControl, TrainerState
 from transformers.integrations import get_available_reporting_integrations
 
@@ -20,6 +22,7 @@ from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.metrics import Report
 from hf_lattice.tasks.preprocessors import Example, encode_examples
 from hf_lattice.tasks.task import Prediction
 from hf_lattice.train.adversary import adversarial_step
@@ -31,13 +34,6 @@ from hf_lattice.train.gpu.fixed_shapes import with_fixed_shapes
 from hf_lattice.train.gpu.replay import Replay, can_replay
 from hf_lattice.train.optimization import build_optimizer, freeze_lower_layers
 from hf_lattice.train.sampling import EpochSampler, Examples
-from hf_lattice.train.schedule import (
-    examples_per_step,
-    resolve_metric,
-    resolve_selection,
-    resolve_steps,
-    steps_per_epoch,
-)
 
 logger = logging.getLogger(__name__)
 
@@ -80,9 +76,9 @@ class LatticeTrainer(Trainer):
         config, self.task = model.config, get_task(model.config.model_type)
         examples = self.task.examples(config, tokenizer, train)
         _refuse_unusable(args, self.task.unsupported(config), examples)
-        resolve_metric(args, self.task.main_metric(config), self.task.metrics(config))
-        resolve_selection(args, len(dev))
-        resolve_steps(args, len(examples))
+        args.resolve_metric(self.task.metrics(config))
+        args.resolve_selection(len(dev))
+        args.resolve_steps(len(examples))
         self.loss_examples = self.task.examples(config, tokenizer, dev) if args.metric_for_best_model == "loss" else []
         if args.frozen_layers:
             freeze_lower_layers(model, args.frozen_layers)
@@ -109,8 +105,8 @@ class LatticeTrainer(Trainer):
         self.add_callback(self.average)
         self.pipe = make_pipeline(model, tokenizer, args.device)
 
-    def fit(self) -> list[Prediction]:
-        """Trains, or resumes from the last complete checkpoint. Loads the weights to keep, and predicts dev."""
+    def fit(self) -> None:
+        """Trains, or resumes from the last complete checkpoint, and loads the weights to keep."""
         latest = self.checkpoints.latest()
         if latest is not None:
             logger.info("Resuming from %s", latest)
@@ -132,7 +128,19 @@ class LatticeTrainer(Trainer):
         self.average.swap()
         if not all(weight.isfinite().all() for weight in self.model.parameters() if weight.requires_grad):
             raise InputError("the training diverged, so no model is saved; lower --learning-rate, and pass --overwrite")
-        return self._predict_dev() if self.eval_dataset else []
+
+    def predict_records(self, records: Records) -> list[Prediction]:
+        """A prediction for each record, made as it is for users. Distributed processes share the work."""
+        self.model.eval()
+        rank, world = self.args.process_index, self.args.world_size
+        share = records[len(records) * rank // world : len(records) * (rank + 1) // world]
+        size = self.args.per_device_eval_batch_size if "per_device_eval_batch_size" in self.args.named else None
+        results = self.task.stream(self.pipe, share, size)
+        done = list(tqdm(results, "Predicting", len(share), leave=False, delay=2, disable=bool(rank) or None))
+        return gather_object(done)
+
+    def score(self, records: Records) -> Report:
+        return self.task.score(self.model.config, records, self.predict_records(records))
 
     def training_step(
         self, model: torch.nn.Module, inputs: dict[str, Any], num_items_in_batch: object = None
@@ -147,9 +155,8 @@ class LatticeTrainer(Trainer):
         self, eval_dataset: object = None, ignore_keys: object = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
         with self.average.applied():
-            predictions = self._predict_dev()
+            scores = self.score(self.eval_dataset)
             metrics = {"eval_loss": self._dev_loss()} if self.loss_examples else {}
-        scores = self.task.score(self.model.config, self.eval_dataset, predictions)
         metrics |= {f"eval_{name}": scores[name] for name in self.task.metrics(self.model.config)}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
@@ -157,17 +164,12 @@ class LatticeTrainer(Trainer):
 
     def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> LRScheduler:
         if self.args.epoch_decay is not None:
-            steps = steps_per_epoch(self.args, len(self.train_dataset))
+            steps = self.args.steps_per_epoch(len(self.train_dataset))
             self.lr_scheduler = StepLR(self.optimizer, steps, self.args.epoch_decay)
         try:
             return super().create_scheduler(num_training_steps, optimizer)
         except TypeError as error:
             raise InputError(f"lr_scheduler_kwargs does not fit lr_scheduler_type: {error}") from error
-
-    def _predict_dev(self) -> list[Prediction]:
-        self.model.eval()
-        named = "per_device_eval_batch_size" in self.args.named
-        return self.task.predict(self.pipe, self.eval_dataset, self.args.per_device_eval_batch_size if named else None)
 
     @torch.no_grad()
     def _dev_loss(self) -> float:
@@ -194,7 +196,7 @@ class LatticeTrainer(Trainer):
         return EpochSampler(
             self.train_dataset.examples,
             strategy=self.args.train_sampling_strategy,
-            step_size=examples_per_step(self.args),
+            step_size=self.args.step_size,
             seed=self.args.seed if self.args.data_seed is None else self.args.data_seed,
             swap=self.args.swap_pairs,
         )

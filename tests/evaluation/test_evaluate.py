@@ -37,8 +37,8 @@ def test_a_resample_scores_as_a_corpus_of_those_texts(seed):
     )
     rows = rng.choices(range(20), k=20)
     sides = [[[{"start": a, "end": b, "label": c} for a, b, c in side[row]] for row in rows] for side in (gold, found)]
-    scores, statistic = score_spans(*sides), Evaluation(None, [], gold, found, "f1", {}).statistic("AB")
-    assert statistic(np.array(rows)) == pytest.approx([scores["f1"], *(scores["by_type"][own]["f1"] for own in "AB")])
+    statistic = Evaluation(None, [], gold, found, "f1", {}).statistic("AB")
+    assert statistic(np.array(rows)) == pytest.approx([score_spans(*sides, only)["f1"] for only in (None, "A", "B")])
 
 
 def test_pairing_shows_a_gain_that_the_two_intervals_hide():

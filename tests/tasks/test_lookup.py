@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from hf_lattice.tasks import TASK_NAMES, get_task
+from hf_lattice.tasks import TASK_NAMES, get_task, model_class
 
 
 @pytest.mark.parametrize(("model_type", "name"), TASK_NAMES.items())
 def test_a_task_is_found_by_its_name_or_its_model_type(model_type, name):
     task = get_task(name)
     assert task is get_task(model_type) and task.name == name
-    assert task.model_class().config_class.model_type == task.model_type == model_type
+    assert model_class(name).config_class.model_type == task.model_type == model_type
 
 
 def test_an_unknown_task_is_refused():
@@ -18,7 +18,7 @@ def test_an_unknown_task_is_refused():
         get_task("pos")
 
 
-def test_looking_a_task_up_imports_nothing_heavy():
-    code = "import sys; from hf_lattice.tasks import get_task; get_task('ner'); get_task('gmn'); print(*sys.modules)"
+def test_what_prediction_needs_of_the_tasks_imports_nothing_heavy():
+    code = "import sys, hf_lattice.tasks.corpora, hf_lattice.tasks.task; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "hf_lattice.tasks.match" in loaded and not {"torch", "transformers", "datasets"} & set(loaded)
+    assert "hf_lattice.tasks" in loaded and not {"torch", "transformers", "datasets"} & set(loaded)

@@ -1,5 +1,3 @@
-from unittest.mock import Mock
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -57,9 +55,8 @@ def test_scores_and_the_threshold_are_those_of_the_match_even_if_it_comes_first(
     for records in (labelled("equivalent", "unrelated", "unrelated"), labelled(1, 0, 0)):
         scores = TASK.score(config, records, predictions)
         assert (scores["precision"], scores["recall"]) == (0.5, 1)
-    assert TASK.tune_threshold(
-        Mock(model=Mock(config=config)), records, predictions
-    ) and config.threshold == pytest.approx(0.8)
+    TASK.tune_threshold(config, records, lambda: predictions)
+    assert config.threshold == pytest.approx(0.8)
 
 
 def test_ones_and_zeros_train_the_match_of_a_checkpoint_that_lists_it_first():

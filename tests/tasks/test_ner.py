@@ -2,8 +2,7 @@ import pytest
 
 from hf_lattice import CGNConfig
 from hf_lattice.runtime.checkpoints import make_pipeline
-from hf_lattice.tasks.ner import TASK
-from hf_lattice.tasks.ner_augmentation import swap_mentions
+from hf_lattice.tasks.ner import TASK, swap_mentions
 from tests.tiny import SENTENCES, sentence, tiny_cgn
 
 
@@ -36,8 +35,9 @@ def test_the_bias_is_chosen_on_dev_and_saved(decoder):
     wanted_bias = {"crf": 0.0, "span": 5.0}[decoder]  # Where an untrained model finds some entities.
     model, tokenizer = tiny_cgn(decoder=decoder, entity_bias=wanted_bias)
     pipe, texts = make_pipeline(model, tokenizer, "cpu"), [{"text": own["text"]} for own in SENTENCES] * 9
-    wanted = TASK.predict(pipe, texts)
+    wanted = list(TASK.stream(pipe, texts))
     dev = [record | {"entities": entities} for record, entities in zip(texts, wanted, strict=True)]
     model.config.entity_bias -= 2
-    assert (first := TASK.predict(pipe, dev)) != wanted
-    assert TASK.tune_threshold(pipe, dev, first) == wanted and model.config.entity_bias == wanted_bias
+    assert list(TASK.stream(pipe, dev)) != wanted
+    TASK.tune_threshold(model.config, dev, lambda: list(TASK.stream(pipe, dev)))
+    assert model.config.entity_bias == wanted_bias

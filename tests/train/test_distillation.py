@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from hf_lattice.cli.main import main
-from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import texts_of
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.tiny import SENTENCES, fit, sentence, tiny_cgn, tiny_gmn
 
@@ -78,7 +78,7 @@ def test_a_matcher_learns_soft_scores_of_old_and_new_pairs(place, teachers, stag
     own, made = mix["train"][:8], mix["train"][8:]
     assert [round(record["label"]) for record in own] == [1, 0, 1, 0] * 2
     assert made and all(0 < record["label"] < 1 for record in mix["train"])
-    pairs = [frozenset(get_task("match").texts([record])) for record in [*own[:4], *made]]
+    pairs = [frozenset(texts_of([record])) for record in [*own[:4], *made]]
     assert len(set(pairs)) == len(pairs)
 
 

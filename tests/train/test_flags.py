@@ -183,7 +183,7 @@ def test_the_best_checkpoint_is_best_by_its_metric(trainer, monkeypatch, setting
     monkeypatch.setattr("tests.train.runs.RECORDS", {"match": grades})
     config = {"num_labels": 1, "problem_type": "regression", **dict.fromkeys(DROPOUTS["match"], 0.0)}
     own = trainer("match", config=config, num_train_epochs=3, save_strategy="epoch", min_dev_records=0, **settings)
-    mse = own.task.score(own.model.config, grades, own.fit())["mse"]
+    mse = fitted(own).score(grades)["mse"]
     history = [entry for entry in own.state.log_history if "eval_mse" in entry]
     key = "eval_" + settings["metric_for_best_model"].removeprefix("eval_")
     wanted = choose(history, key=lambda entry: entry[key]) if choose else history[-1]

@@ -10,7 +10,6 @@ from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe
-from hf_lattice.train.schedule import resolve_steps, steps_per_epoch
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.tiny import tiny_cgn
 from tests.train.runs import RECORDS, fitted
@@ -21,14 +20,14 @@ def schedule(examples, **requested):
     """The batch size, the epochs, and the steps in all and between evaluations."""
     recipe = Recipe(start="none", training=requested | {"use_cpu": True})
     args = training_arguments(make_plan(Job("ner", "unused", overrides=recipe)).recipe.training, "unused")
-    resolve_steps(args, examples)
-    epoch = steps_per_epoch(args, examples)
+    args.resolve_steps(examples)
+    epoch = args.steps_per_epoch(examples)
     interval = args.eval_steps if args.eval_strategy == "steps" else epoch
     return args.train_batch_size, args.num_train_epochs, args.num_train_epochs * epoch, interval
 
 
 @pytest.mark.parametrize(
-    ("examples", "asked", "wanted"),
+    ("examples", "requested", "wanted"),
     [
         (30, {}, (4, 50, 400, 24)),
         (300, {}, (16, 22, 418, 19)),
@@ -41,8 +40,8 @@ def schedule(examples, **requested):
         (50_000, {"num_train_epochs": 15, "per_device_train_batch_size": 16}, (16, 15, 46_875, 3125)),
     ],
 )
-def test_the_schedule_follows_the_corpus_where_nothing_else_is_asked(examples, asked, wanted):
-    assert schedule(examples, **asked) == wanted
+def test_the_schedule_follows_the_corpus_where_nothing_else_is_asked(examples, requested, wanted):
+    assert schedule(examples, **requested) == wanted
 
 
 @given(st.integers(1, 50_000))

@@ -7,6 +7,7 @@ from hf_lattice.lexicon.merging import merge_lexicons
 from hf_lattice.models.configuration_cgn import FUSIONS
 from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import texts_of
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.transfer import transfer
 from tests.tiny import PAIRS, SENTENCES, TINY_BERT, WORDS, labelled_batch, sentence, tiny_cgn, tiny_gmn, tiny_lexicon
@@ -17,7 +18,7 @@ OTHER = [sentence("张三服用阿司匹林", ("张三", "PER"), ("阿司匹林"
 
 def adapted(old, tokenizer, records, lexicon=None, **settings):
     task, recipe = get_task(old.config.model_type), Recipe(model=settings)
-    labels, texts = task.labels_in(records), task.texts(records)
+    labels, texts = task.labels_in(records), texts_of(records)
     model, tokenizer = transfer(task.name, (old, tokenizer), recipe, lexicon, labels, texts, as_base=False)
     return model.eval(), tokenizer
 
