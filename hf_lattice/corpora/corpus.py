@@ -9,13 +9,9 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hf_lattice.corpora.readers.brat import annotation_files
-from hf_lattice.corpora.readers.formats import check_exists, read_records, split_files
-from hf_lattice.corpora.readers.tag_lists import file_pair
-from hf_lattice.io.arrow import open_splits
+from hf_lattice.corpora.readers.formats import find_splits, read_records
 from hf_lattice.io.reading import Problem, Reading, ReadOptions, Record
 from hf_lattice.io.table_output import SURROGATE
 from hf_lattice.io.text_files import FilePath
@@ -69,7 +65,7 @@ class Corpus:
         return Dataset.from_dict({name: [row[name] for row in self.records] for name in columns}, Features(columns))
 
 
-def _name(source: Any) -> str:
+def _name(source: object) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "data set"
 
 
@@ -109,10 +105,4 @@ def iter_pairs(path: str, *, split: str | None = None, keep: Sequence[str] = (),
 
 def hub_splits(name: FilePath, *, dataset_config: str | None = None) -> list[str]:
     """The names of the splits of a Hub data set or a local data set folder."""
-    name = os.fspath(name)
-    check_exists(name)
-    if files := split_files(Path(name)):
-        return list(files)
-    if Path(name).is_file() or annotation_files(Path(name)) or file_pair(Path(name)):
-        return ["train"]
-    return list(open_splits(name, dataset_config))
+    return list(find_splits(os.fspath(name), dataset_config)) or ["train"]

@@ -6,8 +6,7 @@ from typing import Any
 
 from hf_lattice.io.reading import Reading, peek, shown
 from hf_lattice.io.schema import Schema
-from hf_lattice.io.sources import Source
-from hf_lattice.io.tables import suffix
+from hf_lattice.io.tables import Source, suffix
 
 # By a file's suffix, or by how its lines start.
 _STRUCTURED = {

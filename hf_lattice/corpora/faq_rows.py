@@ -12,8 +12,7 @@ from hf_lattice.corpora.readers.pairs import names_pairs
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import Reading
 from hf_lattice.io.schema import Schema, filled, heading_name
-from hf_lattice.io.sources import open_source
-from hf_lattice.io.tables import Table, read_table
+from hf_lattice.io.tables import Table, open_source, read_table
 
 Columns = Sequence[tuple[str, str]]
 """`(role, heading or number from 1)`, as the user named them."""

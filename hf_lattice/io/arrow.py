@@ -2,19 +2,20 @@
 
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.reading import Reading
+from hf_lattice.io.reading import Reading, Record
 
-_DEV_NAMES = ("validation", "dev", "valid", "val")
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 
-def _named(value: Any, feature: Any) -> Any:
+def _named(value: object, feature: object) -> object:
     if names := getattr(feature, "names", None):
         if not isinstance(value, int) or value == -100:
             return value
@@ -32,23 +33,23 @@ def _named(value: Any, feature: Any) -> Any:
     return value
 
 
-def _objects(batches: Iterable[Any], features: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(batches: Iterable[Any], features: Mapping[str, object]) -> Iterator[tuple[int, Record]]:
     rows = (row for batch in batches for row in batch.to_pylist())
     return enumerate(({key: _named(value, features.get(key)) for key, value in row.items()} for row in rows), 1)
 
 
-def dataset_objects(dataset: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+def dataset_objects(dataset: "Dataset") -> Iterator[tuple[int, Record]]:
     return _objects(dataset.with_format("arrow").iter(batch_size=1000), dataset.features or {})
 
 
-def parquet_objects(chunks: Iterable[bytes], reading: Reading, max_bytes: int | None) -> Iterator[tuple[int, Any]]:
+def parquet_objects(stream: IO[bytes], reading: Reading, max_bytes: int | None) -> Iterator[tuple[int, Record]]:
     """Streamed, unless the file is a pipe or gzipped."""
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
     try:
-        path, features = Path(reading.path), {}
-        file = ParquetFile(path if path.is_file() and path.suffix != ".gz" else io.BytesIO(b"".join(chunks)))
+        path, features = Path(reading.path), dict[str, object]()
+        file = ParquetFile(path if path.is_file() and path.suffix != ".gz" else io.BytesIO(stream.read()))
         batches = partial(file.iter_batches, batch_size=64, use_threads=False)
         # Repeated values are stored once, so the size that the file states says little.
         if max_bytes and any(size > max_bytes for size in accumulate(batch.nbytes for batch in batches())):
@@ -64,17 +65,7 @@ def parquet_objects(chunks: Iterable[bytes], reading: Reading, max_bytes: int | 
         raise reading.error(f"is not a readable Parquet file ({error})") from error
 
 
-def choose_split(names: Iterable[str], split: str | None, source: str) -> str:
-    """The split asked for, under any of dev's names; by default the only one, or train."""
-    names = list(names)
-    wanted = _DEV_NAMES if split in _DEV_NAMES else ()
-    for name in (split or (names[0] if len(names) == 1 else "train"), *wanted):
-        if name in names:
-            return name
-    raise InputError(f"has no split {split or 'train'!r}; --split takes one of {', '.join(names)}", source)
-
-
-def open_splits(name: str, config: str | None) -> dict[str, Any]:
+def open_splits(name: str, config: str | None) -> dict[str, "Dataset"]:
     """The splits of a Hub data set, or of a folder that `datasets` wrote or can load."""
     import datasets
 

@@ -1,10 +1,10 @@
 """Lines of TSV or CSV to rows of cells. The delimiter and the meaning of `"` come from the content."""
 
+import _csv
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee
-from typing import Any
 
 from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, SAMPLE_LINES, Line, Reading, Row, peek
 from hf_lattice.io.schema import Schema, usual_width
@@ -20,7 +20,7 @@ def _split(line: str, delimiter: str) -> list[str]:
     return line.split(delimiter, MAX_COLUMNS)
 
 
-def _csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Any:
+def _csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> _csv.Reader:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
     spaced = delimiter == " "
     return csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, strict=strict, skipinitialspace=spaced)
@@ -75,24 +75,23 @@ def _rows(lines: Iterator[Line], delimiter: str, width: int, reading: Reading) -
     else:
         return
     ahead, lines = peek(chain([(first, text)], lines))
-    if not (given := reading.options.quoting):
+    # A writer that quotes every cell leaves no stray mark.
+    may_be_stray = not (reading.options.quoting or all(map(_QUOTED.fullmatch, _split(text, delimiter))))
+    if not reading.options.quoting:
         is_quoted = _is_quoted([text for _, text in ahead], delimiter, width, len(ahead) == SAMPLE_LINES)
         reading.options.quoting = "csv" if is_quoted else "none"
     if reading.options.quoting == "none":
         yield from ((number, _split(text, delimiter)) for number, text in lines)
         return
-    # A line that is no row by itself shows that the quotation marks are a CSV writer's.
-    is_proven = any(text.count(delimiter) != width - 1 for _, text in ahead if text.strip())
     parsed, saved = tee(lines)
     reader, line, done = _csv_reader((text for _, text in parsed), delimiter), first, 0
     try:
         for cells in reader:
             spanned, done = [next(saved) for _ in range(reader.line_num - done)], reader.line_num
-            if not given and len(spanned) > 1 and all(text.count(delimiter) == width - 1 > 0 for _, text in spanned):
-                advice = 'give --quoting none if " is plain text, or else --quoting csv'
-                if not is_proven:
-                    raise reading.error(f"a quoted cell spans {len(spanned)} lines that look like rows; {advice}", line)
-                reading.note("spanning_cells", f"cells that span lines which look like rows ({advice})", line)
+            counts = [text.count(delimiter) + 1 for _, text in spanned if text.strip()]
+            if may_be_stray and width > 1 and set(counts) == {width} and sum(counts) > len(cells):
+                advice = 'give --quoting none if " is plain text, or --quoting csv if the cell is meant'
+                raise reading.error(f"a quoted cell joins what look like separate rows or cells; {advice}", line)
             yield spanned[0][0], cells
             line = spanned[-1][0] + 1
     except csv.Error as error:

@@ -1,22 +1,35 @@
-"""Any source as one table: a header if it has one, and numbered rows of cells."""
+"""Any file, known by its content, as one table: a header if it has one, and numbered rows of cells."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from hf_lattice.io.arrow import parquet_objects
 from hf_lattice.io.delimited import delimited_rows
+from hf_lattice.io.json_values import json_values, looks_like_json
 from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Cell, Reading, Row, cell_text, peek, shown
 from hf_lattice.io.schema import Schema, filled, find_header, named_columns, usual_width
-from hf_lattice.io.sources import Source
-from hf_lattice.io.text_files import FilePath
+from hf_lattice.io.text_files import MAX_BYTES, FilePath, decode_lines, open_bytes
+from hf_lattice.io.workbooks import workbook_rows
 
 _FENCE = re.compile(r"```\w*")
 FILE_FORMATS = ("json", "table", "tsv", "csv", "xlsx", "parquet")
 ABSENT = Cell()
 """The cell of a key that an object lacks."""
+
+
+class Source(NamedTuple):
+    """Numbered items: the lines of a "text", the rows of an "xlsx", or the values of a "json" or "parquet" file.
+
+    `sample` has the first items, and `items` still yields them all.
+    """
+
+    kind: str
+    sample: list[tuple[int, Any]]
+    items: Iterator[tuple[int, Any]]
 
 
 @dataclass
@@ -92,6 +105,26 @@ def suffix(path: FilePath | None) -> str:
     return Path(str(path or "").lower().removesuffix(".gz")).suffix
 
 
+def _items(reading: Reading, max_bytes: int | None) -> Iterator[tuple[int, Any]]:
+    with open_bytes(reading.path, max_bytes) as file:
+        if file.peek().startswith(b"PK\x03\x04") or reading.options.format == "xlsx":
+            yield from workbook_rows(file.read(), reading)
+        elif file.peek().startswith(b"PAR1\x15") or reading.options.format == "parquet":
+            yield from parquet_objects(file, reading, max_bytes)
+        else:
+            yield from decode_lines(file, reading.path, reading.options.encoding)
+
+
+def open_source(reading: Reading, *, is_json: bool = False, streamed: bool = False) -> Source:
+    """Opens a file, or standard input for "-". One that is `streamed` may unpack to any size."""
+    sample, items = peek(_items(reading, None if streamed else MAX_BYTES))
+    if sample and not isinstance(sample[0][1], str):
+        return Source("xlsx" if isinstance(sample[0][1], list) else "parquet", sample, items)
+    if is_json or reading.options.format == "json" or (reading.options.format is None and looks_like_json(sample)):
+        return Source("json", *peek(json_values(items, reading)))
+    return Source("text", sample, items)
+
+
 def likely_headers(source: Source) -> list[list[str]]:
     """A text's first lines, cut at every common delimiter."""
     lines = [line[:10_000] for _, line in source.sample if line.strip()]
@@ -103,7 +136,7 @@ def read_table(source: Source, schema: Schema, reading: Reading, *, may_be_lines
     options, items = reading.options, source.items
     if options.format not in (None, "lines", *FILE_FORMATS) and not schema.has_full_rows:
         raise reading.error(f"--format must be one of lines, {', '.join(FILE_FORMATS)}, not {options.format!r}")
-    if options.sheet is not None and source.kind != "xlsx":
+    if options.sheet is not None and source.sample and source.kind != "xlsx":
         raise reading.error("is not an xlsx workbook, so --sheet does not apply")
     if source.kind == "text":
         flagged = not may_be_lines or options.delimiter or options.quoting or options.header is not None

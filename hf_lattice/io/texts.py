@@ -7,8 +7,7 @@ from typing import Any
 
 from hf_lattice.io.reading import Line, Reading, ReadOptions, Record
 from hf_lattice.io.schema import IDS, Schema, named_columns
-from hf_lattice.io.sources import open_source
-from hf_lattice.io.tables import ABSENT, Table, read_table
+from hf_lattice.io.tables import ABSENT, Table, open_source, read_table
 
 logger = logging.getLogger(__name__)
 

@@ -1,19 +1,18 @@
 """Word vectors in word2vec's text and binary formats, and GloVe's, streamed into one half-precision table."""
 
+import io
 import logging
-import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, count, islice, takewhile
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import Line
-from hf_lattice.io.sources import refuse_binary
 from hf_lattice.io.table_output import SURROGATE
-from hf_lattice.io.text_files import FilePath, bare_lines, decode_lines, read_chunks, read_lines
+from hf_lattice.io.text_files import FilePath, decode_lines, open_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -21,8 +20,6 @@ MAX_ROWS = 30_000_000
 MAX_SIZE = 16_384
 MAX_TABLE_BYTES = 8 * 2**30
 MAX_WORD_BYTES = 4096  # In a binary file, where nothing else bounds the search for a word's end.
-MAX_GZIP_RATIO = 100  # Real vectors compress about threefold.
-_SMALL_FILE_BYTES = 64 * 2**20  # Up to here, there is no limit on the ratio.
 
 _HEADER = r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*"
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
@@ -40,11 +37,11 @@ def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str]
     Returns:
         The words in file order, repeats included, and their vectors: float16 `[words, size]`, not normalised.
     """
-    count, size, rows = _open(path, encoding)
     words, skipped = list[str](), 0
     data = bytearray()  # Grows in place, where joining arrays would hold the table twice.
-    with np.errstate(over="ignore", invalid="ignore"):
-        for line, word, values in tqdm(rows, "Reading vectors", count, unit=" words", delay=2, disable=None):
+    with open_bytes(path, max_bytes=None) as file, np.errstate(over="ignore", invalid="ignore"):
+        stated, size, rows = _open(file, path, encoding)
+        for line, word, values in tqdm(rows, "Reading vectors", stated, unit=" words", delay=2, disable=None):
             if not word or SURROGATE.search(word):
                 cause, skipped = "cannot be decoded" if word else "is blank", skipped + 1
                 if skipped > 10 + len(words) // 10:
@@ -61,20 +58,19 @@ def read_vectors(path: FilePath, encoding: str | None = None) -> tuple[list[str]
                 raise InputError(f"{cause}; keep only the first rows", path, line)
     if len(words) <= skipped:
         raise InputError("holds no vectors, or too many words are unreadable; check --encoding", path)
-    if count not in (0, len(words) + skipped):
-        logger.warning("%s: the header announces %d rows, but the file holds %d", path, count, len(words) + skipped)
+    if stated not in (0, len(words) + skipped):
+        logger.warning("%s: the header announces %d rows, but the file holds %d", path, stated, len(words) + skipped)
     return words, np.frombuffer(data, np.float16).reshape(len(words), size)
 
 
 def is_vector_file(path: FilePath, encoding: str | None = None) -> bool:
     """Whether a file starts like vectors rather than like a word list. `read_vectors` may still find faults in it."""
-    start = next(read_chunks(path), b"")
-    if start.startswith(b"PK\x03\x04"):  # A workbook.
-        return False
-    refuse_binary(start, path)
-    if _binary_header(start):
-        return True
-    rows = list(islice((line for _, line in read_lines(path, encoding, "replace") if line.strip()), 20))
+    with open_bytes(path, max_bytes=None) as file:
+        if file.peek().startswith(b"PK\x03\x04"):  # A workbook.
+            return False
+        if _binary_header(file.peek()):
+            return True
+        rows = list(islice((line for _, line in decode_lines(file, path, encoding, "replace") if line.strip()), 20))
     header = re.fullmatch(_HEADER, rows[0]) if rows else None
     tails = [_last_numbers(row) for row in (rows[1:] if header else rows)]
     if header and {len(tail) for tail in tails} == {int(header[2])} and (len(tails[0]) > 1 or "." in "".join(tails[0])):
@@ -84,26 +80,24 @@ def is_vector_file(path: FilePath, encoding: str | None = None) -> bool:
     return 2 * vectors > len(tails)
 
 
-def _open(path: FilePath, encoding: str | None) -> tuple[int, int, _Rows]:
+def _open(file: io.BufferedReader, path: FilePath, encoding: str | None) -> tuple[int, int, _Rows]:
     """The number of rows that a header states, or 0; the size of a vector; and the rows."""
-    chunks = read_chunks(path, max_bytes=max(_SMALL_FILE_BYTES, MAX_GZIP_RATIO * os.path.getsize(path)))
-    refuse_binary(start := next(chunks, b""), path)
-    if binary := _binary_header(start):
-        line, count, size = 1, int(binary[1]), int(binary[2])
-        rows = _binary_rows(chain([start[binary.end() :]], chunks), size, path, encoding or "utf-8")
+    if binary := _binary_header(file.peek()):
+        file.readline()
+        line, stated, size = 1, int(binary[1]), int(binary[2])
+        rows = _binary_rows(file, size, path, encoding or "utf-8")
     else:
-        decoded = bare_lines(decode_lines(chain([start], chunks), path, encoding, "surrogateescape"))
-        lines = ((line, text) for line, text in decoded if text.strip(" \t"))
+        lines = (line for line in decode_lines(file, path, encoding, "surrogateescape") if line[1].strip(" \t"))
         line, first = next(lines, (1, "0 1"))
         header = re.fullmatch(_HEADER, first)
-        count, size = (int(header[1]), int(header[2])) if header else (0, len(_last_numbers(first)))
+        stated, size = (int(header[1]), int(header[2])) if header else (0, len(_last_numbers(first)))
         if not header and size < 2 and not _SPARSE.search(first[-40:]):
             cause = f"expected a `count size` header, or a word and two or more numbers, but found {first[:40]!r}"
             raise InputError(cause, path, line)
         rows = _text_rows(lines if header else chain([(line, first)], lines), size, path)
     if not 1 <= size <= MAX_SIZE:
         raise InputError(f"a vector must have 1 to {MAX_SIZE:,} numbers, not {size:,}", path, line)
-    return count, size, rows
+    return stated, size, rows
 
 
 def _binary_header(start: bytes) -> re.Match[bytes] | None:
@@ -111,37 +105,31 @@ def _binary_header(start: bytes) -> re.Match[bytes] | None:
     header = re.match(_HEADER.encode() + rb"\r?\n", start)
     if not header:
         return None
-    count, size, body = int(header[1]), int(header[2]), start[header.end() :]
+    stated, size, body = int(header[1]), int(header[2]), start[header.end() :]
     first_row = body.lstrip(b"\r\n").partition(b"\n")[0].split()
     if len(first_row) > 2 and all(re.fullmatch(rb"[-+.,:0-9eE]+", field) for field in first_row[-2:]):
         return None
     # Floats soon spell a control character. A file too short for that must fit its header to the byte.
     if re.search(rb"[\x00-\x08\x0e-\x19]", body[:4096]):
         return header
-    if 0 < count * size < 1024 and re.fullmatch(rb"(?s)([^ \n]++ .{%d}\n?+){%d}" % (4 * size, count), body):
+    if 0 < stated * size < 1024 and re.fullmatch(rb"(?s)([^ \n]++ .{%d}\n?+){%d}" % (4 * size, stated), body):
         return None if re.fullmatch(rb"[ -~]*", b"".join(first_row[1:]) or b"\0") else header
     return None
 
 
-def _binary_rows(chunks: Iterable[bytes], size: int, path: FilePath, encoding: str) -> _Rows:
+def _binary_rows(file: io.BufferedReader, size: int, path: FilePath, encoding: str) -> _Rows:
     """Each row is a word, a space, little-endian float32s and perhaps a newline. Row n counts as line n + 1."""
-    row_pattern = re.compile(rb"(?s)\n?+([^ ]{0,%d}+) (.{%d})" % (MAX_WORD_BYTES, 4 * size))
-    rest, line = b"", 1
-    for chunk in chunks:
-        rest, end = rest + chunk, 0
-        while row := row_pattern.match(rest, end):
-            line, end = line + 1, row.end()
-            if b"\n" in row[1] or b"\0" in row[1]:
-                raise InputError(f"the binary rows do not hold the header's {size} numbers", path, line)
-            try:
-                yield line, row[1].decode(encoding, "surrogateescape"), np.frombuffer(row[2], "<f4")
-            except (LookupError, UnicodeError) as error:
-                raise InputError(f"{error}; try --encoding utf-8 or gb18030", path, line) from error
-        rest = rest[end:]
-        if len(rest) > MAX_WORD_BYTES + 4 * size + 2:
-            raise InputError(f"the word is over the limit of {MAX_WORD_BYTES:,} bytes", path, line + 1)
-    if rest.strip():
-        raise InputError("the binary file is cut short in this row, or its header is wrong", path, line + 1)
+    single_bytes = iter(lambda: file.read(1), b"")
+    for line in count(2):
+        word = b"".join(takewhile(lambda byte: byte != b" ", islice(single_bytes, MAX_WORD_BYTES))).removeprefix(b"\n")
+        if not ((vector := file.read(4 * size)) or word.strip()):
+            return
+        if len(vector) < 4 * size or len(word) >= MAX_WORD_BYTES - 1 or b"\n" in word or b"\0" in word:
+            raise InputError(f"the file is cut short, or its rows do not hold the header's {size} numbers", path, line)
+        try:
+            yield line, word.decode(encoding, "surrogateescape"), np.frombuffer(vector, "<f4")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"{error}; try --encoding utf-8 or gb18030", path, line) from error
 
 
 def _text_rows(lines: Iterable[Line], size: int, path: FilePath) -> _Rows:

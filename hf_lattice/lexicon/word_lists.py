@@ -12,8 +12,7 @@ from hf_lattice.io.delimited import delimited_rows, find_delimiter
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import SAMPLE_LINES, Line, Reading, ReadOptions, Row, cell_text, shown
 from hf_lattice.io.schema import Schema
-from hf_lattice.io.sources import open_source
-from hf_lattice.io.tables import Table, table_of_rows
+from hf_lattice.io.tables import Table, open_source, table_of_rows
 from hf_lattice.io.text_files import FilePath
 from hf_lattice.lexicon.word_tags import TAG_KINDS, is_known_label, is_pos, looks_like_tag, repeats, usable_tags
 
@@ -244,8 +243,8 @@ def _entries(rows: list[Row], fields: list[str], reading: Reading) -> Iterator[W
             tag = named.get("label") or named.get("pos") or named.get("tag", "")
         if "\0" in word:
             raise reading.error("holds NUL bytes, so it is binary or its encoding is another", line)
-        if word.startswith('"') and word.count('"') == 1:
-            reading.note("quote", "words whose quote does not close on their line, kept", line)
+        if re.fullmatch('"[^"]+', word):
+            raise reading.error(f"the quote of {shown(word)} does not close; close or remove it", line)
         if (frequency := _frequency(count) if count else None) is None and count and word:
             reading.note("frequency", "words whose frequency is not a whole number, kept without it", line)
         if word:

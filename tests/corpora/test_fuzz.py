@@ -117,4 +117,9 @@ def test_what_a_csv_writer_wrote_comes_back(folder, rows):
     file = io.StringIO()
     csv.writer(file).writerows([("text_a", "text_b", "label"), *rows])
     (folder / "corpus").write_bytes(file.getvalue().encode())
-    assert [tuple(record.values()) for record in read_corpus(folder / "corpus").records] == rows
+    try:
+        records = read_corpus(folder / "corpus").records
+    except InputError as error:
+        assert "a quoted cell joins" in str(error)
+        records = read_corpus(folder / "corpus", quoting="csv").records
+    assert [tuple(record.values()) for record in records] == rows

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from hf_lattice.io import sources, workbooks
+from hf_lattice.io import tables, workbooks
 from hf_lattice.io.errors import InputError
 
 from .samples import ROWS, json_lines, sentence, workbook
@@ -18,8 +18,8 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from hf_lattice.cli.main import main
-from hf_lattice.io import sources
-sources.MAX_BYTES //= 8  # Only so that the test is quick.
+from hf_lattice.io import tables
+tables.MAX_BYTES //= 8  # Only so that the test is quick.
 sys.exit(main(sys.argv[1:]))
 """
 TOO_MUCH = {
@@ -66,7 +66,7 @@ def test_parquet_is_measured_with_its_repeats(save, read, monkeypatch):
 
     file = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table({"text": ["字" * 1000] * 1000}), file)
-    monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(tables, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="decompresses to over the limit"):
         read(file.getvalue())
 
@@ -78,7 +78,7 @@ def test_other_binary_files_are_named(read):
     for content, message in [
         (file.getvalue(), "unzip it"),
         (b"\xd0\xcf\x11\xe0", "save it as xlsx"),
-        (bytes(99), "NUL"),
+        (bytes(99), "is binary"),
     ]:
         with pytest.raises(InputError, match=message):
             read(content)

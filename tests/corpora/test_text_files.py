@@ -40,16 +40,10 @@ def test_big5_is_not_taken_for_gb18030(save):
     assert list(read_lines(save(f"{text}\n".encode("big5")))) == [(1, text)]
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "big5"])
-@pytest.mark.parametrize("opening", ["", "an English line\n" * 2000], ids=["short", "after ASCII"])
-@pytest.mark.parametrize("text", ["哮喘\tDISEASE", "巴金\n老舍", "北京", "今天天气很好\n" * 9 + "明天下雨"], ids=len)
-def test_an_encoding_is_right_or_is_asked_for(save, encoding, opening, text):
-    path, lines = save((opening + text).encode(encoding)), (opening + text).split("\n")
-    try:
-        assert [line for _, line in read_lines(path)] == lines
-    except InputError as error:
-        assert "--encoding" in str(error)
-    assert [line for _, line in read_lines(path, encoding)] == lines
+@pytest.mark.parametrize("encoding", ["gb18030", "big5", "utf-16"])
+@pytest.mark.parametrize("text", ["巴金\n老舍", "北京", "今天天空很美\n" * 9 + "明天下雨"], ids=len)
+def test_a_short_file_needs_no_flag(save, encoding, text):
+    assert [line for _, line in read_lines(save(text.encode(encoding)))] == text.split("\n")
 
 
 def test_a_damaged_character_is_named_by_its_line(save):

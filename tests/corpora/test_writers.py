@@ -34,7 +34,9 @@ def read_back(folder, records, to):
 
 def test_conll():
     rows = "😀\tO\n沈\tB-PER\n括\tI-PER\n␣\tO\n住\tO\n在\tO\n𠮷\tB-LOC\n州\tI-LOC\n"
-    assert written([RECORD], "conll") == f"# id = 007\n{rows}\n"
+    assert written([{"text": TEXT, "entities": ENTITIES}], "conll") == f"{rows}\n"
+    first, second, *_ = written([{**RECORD, "by": "甲 乙"}], "conll").splitlines()
+    assert json.loads(first.split()[2]) == {"id": "007", "by": "甲 乙"} and second == "沈\t-\t-\tB-PER"
 
 
 def test_conll_says_what_it_cannot_hold(caplog):
@@ -112,9 +114,10 @@ def test_nested_entities_are_read_back(tmp_path, to):
     assert read_back(tmp_path, [record], to) == [record]
 
 
-def test_spacy_reads_conll_with_spaces():
+@pytest.mark.parametrize("kept", [{}, {"id": 7, "my note": "上 \n\n下\u3000"}])
+def test_spacy_reads_conll_with_spaces_and_kept_fields(kept):
     converters = pytest.importorskip("spacy.training.converters")
-    records = [sentence(" 去New York\u3000了", (2, 10, "LOC")), sentence("沈括", (0, 2, "PER"))]
+    records = [sentence(" 去New York\u3000了", (2, 10, "LOC")) | kept, sentence("沈括", (0, 2, "PER")) | kept]
     docs = converters.conll_ner_to_docs(written(records, "conll"), n_sents=1, no_print=True)
     assert [[(e.start, e.end, e.label_) for e in doc.ents] for doc in docs] == [[(2, 10, "LOC")], [(0, 2, "PER")]]
 

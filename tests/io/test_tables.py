@@ -137,18 +137,32 @@ def test_faults_name_their_cause(tmp_path, content, options, message):
 
 @given(st.lists(st.text('苏州a1,;|"\t\n😀', max_size=8), min_size=1, max_size=6))
 def test_any_csv_that_python_writes_comes_back(tmp_path_factory, texts):
-    texts = [*texts, "甲,乙"]  # Which shows that the quotation marks are a writer's.
-    content = as_csv([["id", "text"], *enumerate(texts)])
-    expected = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
-    assert read(tmp_path_factory.getbasetemp(), content, "text", encoding="utf-8") == expected
+    content, folder = as_csv([["id", "text"], *enumerate(texts)]), tmp_path_factory.getbasetemp()
+    try:
+        records = read(folder, content, "text", encoding="utf-8")
+    except InputError as error:
+        assert "a quoted cell joins" in str(error)
+        records = read(folder, content, "text", encoding="utf-8", quoting="csv")
+    assert records == [{"id": str(number), "text": text} for number, text in enumerate(texts)]
 
 
-def test_stray_quotes_swallow_no_rows(tmp_path, caplog):
-    content = 'id,text\n1,"他说\n2,很好\n3,七寸"\n'
-    with pytest.raises(InputError, match=r":2: a quoted cell spans 3 lines .*--quoting none"):
-        read(tmp_path, content)
+@pytest.mark.parametrize("quoted", ["", '4,"甲,乙"\n', '4,"两\n行"\n'])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_stray_quotes_swallow_no_rows(tmp_path, quoted, gap):
+    content = f'id,text\n1,"他说\n{gap}2,很好\n3,七寸"\n'
+    with pytest.raises(InputError, match=r"in.csv:2: a quoted cell joins .*--quoting none"):
+        read(tmp_path, content + quoted)
     assert [len(read(tmp_path, content, quoting=quoting)) for quoting in ("none", "csv")] == [3, 1]
-    assert len(read(tmp_path, content + '4,"甲,乙"\n')) == 2 and "span lines which look like rows" in caplog.text
+
+
+def test_stray_quotes_swallow_no_cells(tmp_path):
+    with pytest.raises(InputError, match=r"in.csv:3: a quoted cell joins"):
+        read(tmp_path, 'id,text,size\n1,"甲,乙",大\n2,"他说,七寸"\n3,好,小\n')
+
+
+def test_a_file_that_quotes_every_text_has_no_stray_quotes(tmp_path):
+    content = as_csv([["id", "text"], [1, "上\n中,下"]], quoting=csv.QUOTE_NONNUMERIC)
+    assert read(tmp_path, content) == [{"id": "1", "text": "上\n中,下"}]
 
 
 def styled_workbook(text):

@@ -42,7 +42,7 @@ def test_format_settles_which(tmp_path):
         ('{"text": "京"}\n{"text": [5]}', "in.txt:2: the text must be a text"),
         ('{"text": "京"}\n{"text": "京', "in.txt:2: not valid JSON"),
         ('a title\n{"text": "京"}', "in.txt:1: not valid JSON.*--format lines"),
-        (b"\0" * 64, "in.txt:1: is full of NUL bytes"),
+        (b"\0" * 64, "in.txt: is binary; if it is text, give --encoding"),
     ],
 )
 def test_faults_name_the_line(tmp_path, content, message):

@@ -59,9 +59,7 @@ def test_words_stay_whole(tmp_path, content, entries):
     assert read(tmp_path, content) == entries
 
 
-def test_a_list_that_suits_two_encodings_needs_the_flag(tmp_path):
-    with pytest.raises(InputError, match="--word-encoding"):
-        read(tmp_path, TABS.encode("gb18030"))
+def test_the_flag_decides_where_a_list_suits_two_encodings(tmp_path):
     assert read(tmp_path, TABS.encode("gb18030"), encoding="gbk") == ENTRIES
 
 
@@ -76,7 +74,6 @@ def test_a_malformed_count_keeps_its_word(tmp_path, caplog, count):
     [
         ("北京\t3\n\t4\n", "no word, skipped: 1 (first at line 2)"),
         ("词表\nword\tcount\n北京\t3\n", "skipped as a title: 1"),
-        ('"北京\t3\n', "does not close"),
         ("word\n北京\n", "taken for a header, not a word (word)"),
         ("Peking duck\n", "read as a word"),
     ],
@@ -91,6 +88,7 @@ def test_what_is_skipped_or_doubtful_is_reported(tmp_path, caplog, content, warn
     [
         ("count,tag\n3,ns\n", ":1: .*no column of words"),
         ("\t12\tLOC\n\t7\tLOC\n", "holds no words"),
+        ('上海\t2\n"北京\t3\n', ":2: the quote .* does not close"),
         ("word,count\n", "holds no words"),
         ("北京,上海,广州,深圳\n成都,武汉,西安,南京\n", ":1: .*found 北京, 上海"),
         ("北京\t1\n上海\t2\t3\n", ":2: .*found 上海, 2, 3"),

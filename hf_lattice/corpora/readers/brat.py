@@ -9,7 +9,7 @@ from pathlib import Path
 from hf_lattice.corpora.readers.inline import style_of
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
 from hf_lattice.io.reading import Line, Reading, Record, peek, shown
-from hf_lattice.io.text_files import read_chunks, read_lines, read_text
+from hf_lattice.io.text_files import read_lines, read_text
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:[\t ](.*))?", re.S)
 _ANNOTATION = re.compile(r"T\S*\t|[TREAMN#]\d+\s|\*\t")
@@ -51,13 +51,13 @@ def _spans(annotations: Path, reading: Reading) -> Iterator[Span]:
         if len(fragments) > 1:
             reading.note("discontinuous", "discontinuous entities, read as one entity for each fragment")
         for start, end in fragments:  # brat states the fragments' texts joined by a space.
-            own, stated = (stated[: end - start], stated[end - start + 1 :]) if len(fragments) > 1 else (stated, "")
-            yield Span(number, start, end, match[1], own or None)
+            word, stated = (stated[: end - start], stated[end - start + 1 :]) if len(fragments) > 1 else (stated, "")
+            yield Span(number, start, end, match[1], word or None)
 
 
 def _versions(source: Path, spans: list[Span], encoding: str | None) -> list[Document]:
     """brat counts a byte order mark and CR, but either may have been added after labelling. The stated texts tell."""
-    text, has_mark = read_text(source, encoding), next(read_chunks(source), b"").startswith(codecs.BOM_UTF8)
+    text, has_mark = read_text(source, encoding), source.read_bytes().startswith(codecs.BOM_UTF8)
     shifted = [span._replace(start=max(span.start - 1, 0), end=span.end - 1) for span in spans]
     texts = dict.fromkeys([text, text.replace("\r\n", "\n")])
     counted = [shifted, spans] if has_mark else [spans]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,7 @@ from hf_lattice.io import arrow
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import Reading, Record, peek
 from hf_lattice.io.schema import Schema
-from hf_lattice.io.sources import Source, open_source
-from hf_lattice.io.tables import FILE_FORMATS, likely_headers, read_table
+from hf_lattice.io.tables import FILE_FORMATS, Source, likely_headers, open_source, read_table
 
 # What each reader takes: a path, a table, or numbered objects or lines, of which it is recognised by the first.
 # The first to recognise a source reads it.
@@ -49,20 +48,19 @@ _SCHEMA = Schema(
 )
 _HUB_ID = re.compile(r"[\w-]+|\w[\w.-]*/[\w.-]+", re.ASCII)
 _FILE_SUFFIX = re.compile(r"\.(txt|[tc]sv|jsonl?|xlsx|parquet|gz|ann|conllu?|bio|bmes|iob2|train|dev|test)$", re.I)
+_DEV_NAMES = ("validation", "dev", "valid", "val")
 _SPLIT_NAME = re.compile(r"(?<![a-z])(train|dev|validation|valid|val|test)(?![a-z])")
 
 
-def split_files(folder: Path) -> dict[str, Path]:
+def _split_files(folder: Path) -> dict[str, str]:
     """The splits of a plain folder such as {train,dev,test}.tsv. Empty for a folder that `datasets` should load."""
-    if not folder.is_dir():
-        return {}
     card = folder / "README.md"
     if (card.is_file() and re.search(rb"(?m)^configs:", card.read_bytes())) or any(folder.glob("**/*.arrow")):
         return {}
-    files: dict[str, Path] = {}
+    files: dict[str, str] = {}
     content = [file for file in sorted(folder.iterdir()) if not file.name.startswith(".") and file != card]
     if len(content) == 1 and content[0].is_file() and not _SPLIT_NAME.search(content[0].name.lower()):
-        return {"train": content[0]}
+        return {"train": str(content[0])}
     for file in content:
         match = _SPLIT_NAME.search(file.name.lower())
         if match is None or file.suffix == ".parquet":
@@ -72,17 +70,31 @@ def split_files(folder: Path) -> dict[str, Path]:
             continue
         if file.suffix in (".ann", ".txt") and brat.annotation_files(file):
             return {}
-        if files.setdefault(match[1], file) != file:
-            raise InputError(f"both {files[match[1]].name} and {file.name} could be {match[1]}; name a file", folder)
+        if files.setdefault(match[1], str(file)) != str(file):
+            raise InputError(f"both {files[match[1]]} and {file} could be {match[1]}; name a file", folder)
     return files
 
 
-def check_exists(name: str) -> None:
-    """Refuse a name that is neither here nor shaped like a Hub id, so that a mistyped path asks no server."""
-    folder = Path(name).parent
-    hub_like = _HUB_ID.fullmatch(name) and not _FILE_SUFFIX.search(name) and not (folder.name and folder.is_dir())
-    if not (name == "-" or os.path.exists(name) or hub_like):
+def find_splits(name: str, dataset_config: str | None) -> Mapping[str, object]:
+    """Each split's path or `Dataset`, or none if the name is that of one corpus. A mistyped path asks no server."""
+    path = Path(name)
+    if path.is_dir():
+        if (files := _split_files(path)) or brat.annotation_files(path) or tag_lists.file_pair(path):
+            return files
+    elif name == "-" or path.exists():
+        return {}
+    elif not _HUB_ID.fullmatch(name) or _FILE_SUFFIX.search(name) or (path.parent.name and path.parent.is_dir()):
         raise InputError("no such file or folder", name)
+    return arrow.open_splits(name, dataset_config)
+
+
+def _chosen_split(splits: Mapping[str, object], reading: Reading) -> object:
+    """The one asked for, under any of dev's names; by default the only one, or train."""
+    requested = reading.split or (next(iter(splits)) if len(splits) == 1 else "train")
+    for name in (requested, *(_DEV_NAMES if requested in _DEV_NAMES else ())):
+        if name in splits:
+            return splits[name]
+    raise reading.error(f"has no split {requested!r}; --split takes one of {', '.join(splits)}")
 
 
 def _reader(takes: str, sample: Any, reading: Reading) -> Callable[[Any, Reading], Iterable[Record]] | None:
@@ -93,19 +105,6 @@ def _reader(takes: str, sample: Any, reading: Reading) -> Callable[[Any, Reading
             reading.format = name
             return read
     return None
-
-
-def _open(source: Any, reading: Reading, takes: str | None) -> Source:
-    if isinstance(source, str | os.PathLike):
-        if reading.path == "-" or (os.path.exists(reading.path) and not os.path.isdir(reading.path)):
-            is_json = takes == "objects" or reading.options.format == "pair-objects"
-            return open_source(reading, is_json=is_json, streamed=reading.keep is not None)
-        source = arrow.open_splits(reading.path, reading.options.dataset_config)
-    if isinstance(source, dict):
-        source = source[arrow.choose_split(source, reading.split, reading.path)]
-    if not hasattr(source, "with_format"):
-        raise TypeError(f"a corpus is a path, a Hub data set id or a datasets.Dataset, not a {type(source).__name__}")
-    return Source("parquet", *peek(arrow.dataset_objects(source)))
 
 
 def _is_table(source: Source, reading: Reading) -> bool:
@@ -119,17 +118,25 @@ def _lines(items: Iterable[tuple[int, Any]]) -> Iterable[tuple[int, str]]:
     return ((n, item if isinstance(item, str) else re.sub("[\r\n]", " ", "\t".join(item))) for n, item in items)
 
 
-def read_records(corpus: Any, reading: Reading) -> Iterable[Record]:
+def read_records(corpus: object, reading: Reading) -> Iterable[Record]:
     """The records of a path, Hub id or data set, each with its `place`: its file and line."""
     if (name := reading.options.format) not in (None, *FORMAT_NAMES):
         raise InputError(f"--format must be one of {', '.join(FORMAT_NAMES)}, not {name!r}")
+    takes = _FORMATS[name][0] if name in _FORMATS else None
     if isinstance(corpus, str | os.PathLike):
-        check_exists(reading.path)
-        if files := split_files(Path(reading.path)):
-            reading.path = str(files[arrow.choose_split(files, reading.split, reading.path)])
-        if read := _reader("path", Path(reading.path), reading):
-            return read(Path(reading.path), reading)
-    source = _open(corpus, reading, takes := _FORMATS[name][0] if name in _FORMATS else None)
+        corpus = find_splits(reading.path, reading.options.dataset_config) or reading.path
+    if isinstance(corpus, dict):
+        corpus = _chosen_split(corpus, reading)
+    if isinstance(corpus, str):
+        reading.path = corpus
+        if read := _reader("path", Path(corpus), reading):
+            return read(Path(corpus), reading)
+        is_json = takes == "objects" or name == "pair-objects"
+        source = open_source(reading, is_json=is_json, streamed=reading.keep is not None)
+    elif hasattr(corpus, "with_format"):
+        source = Source("parquet", *peek(arrow.dataset_objects(corpus)))
+    else:
+        raise TypeError(f"a corpus is a path, a Hub data set id or a datasets.Dataset, not a {type(corpus).__name__}")
     if source.kind in ("json", "parquet"):
         if read := _reader("objects", source.sample, reading):
             return read(source.items, reading)
