@@ -16,14 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from hf_lattice.io.output import open_output
-    from hf_lattice.runtime.locating import locate
     from hf_lattice.runtime.word_files import read_words
 
     options = flags.word_options(args)
     with open_output(args.output, overwrite=args.overwrite) as file:
-        from hf_lattice.views.showing import load_showable, show
+        from hf_lattice.runtime.loading import load_pipeline
+        from hf_lattice.views.showing import show
 
-        pipe = load_showable(locate(args.model))
+        pipe = load_pipeline(args.model)
         if args.words is not None:
             pipe.tokenizer.add_words(read_words(args.words, **options))
         file.write(show(pipe, args.text, args.text_b).html)

@@ -10,7 +10,7 @@ CHECKPOINT_FORMAT = 3
 _TASK_ALIASES = {"ner": "token-classification", "sentiment-analysis": "text-classification"}
 
 
-class _Pipelines(dict[str, Any]):
+class _Pipelines(dict[str, dict[str, object]]):
     """`custom_pipelines` that also answers to a task's alias, which `pipeline` looks up here before resolving it.
 
     An alias is no entry of its own, since `pipeline` can infer the task only while there is just one.
@@ -19,7 +19,7 @@ class _Pipelines(dict[str, Any]):
     def __contains__(self, task: object) -> bool:
         return super().__contains__(_TASK_ALIASES.get(str(task), task))
 
-    def __getitem__(self, task: str) -> Any:
+    def __getitem__(self, task: str) -> dict[str, object]:
         return super().__getitem__(_TASK_ALIASES.get(task, task))
 
 

@@ -104,18 +104,18 @@ class MatchingStep(GradientCheckpointingLayer):
             layer(nodes).view(batch, count, 2, -1).transpose(1, 2) for layer in (self.queries, self.keys, self.values)
         )
         weights = masked_softmax((queries @ keys.transpose(2, 3) * _KEY_SIZE**-0.5)[:, :, None], attention_mask, 4)
-        own, other = ((weights[:, :, side].to(values.dtype) @ values).transpose(1, 2).flatten(2) for side in (0, 1))
-        update = self.update(torch.cat([own, self._cosines(own, other).to(own.dtype)], dim=2))
+        within, other = ((weights[:, :, side].to(values.dtype) @ values).transpose(1, 2).flatten(2) for side in (0, 1))
+        update = self.update(torch.cat([within, self._cosines(within, other).to(within.dtype)], dim=2))
         update = shared_dropout(update, self.dropout, self.training)
         return update if self.norm is None else self.norm(nodes + update), weights
 
-    def _cosines(self, own: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    def _cosines(self, within: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
         """Equation 3 as three matrix products, so that no tensor has a perspective and a hidden axis for each node."""
-        with torch.autocast(own.device.type, enabled=False):
-            dtype = torch.promote_types(own.dtype, torch.float32)
-            own, other, squares = own.to(dtype), other.to(dtype), self.perspectives.to(dtype).square().T
-            norms = ((own * own) @ squares + 1e-6) * ((other * other) @ squares + 1e-6)
-            return (own * other) @ squares * norms.rsqrt()
+        with torch.autocast(within.device.type, enabled=False):
+            dtype = torch.promote_types(within.dtype, torch.float32)
+            within, other, squares = within.to(dtype), other.to(dtype), self.perspectives.to(dtype).square().T
+            norms = ((within * within) @ squares + 1e-6) * ((other * other) @ squares + 1e-6)
+            return (within * other) @ squares * norms.rsqrt()
 
 
 class GraphPooling(nn.Module):

@@ -45,7 +45,7 @@ class PairPrediction(NamedTuple):
 
 
 def prepare_pair(a: str, b: str, max_length: int, symmetric: bool, truncation: str = "longest_first") -> Pair:
-    """Strips both texts, cuts them until the pair fits in `max_length` tokens, and orders them if asked."""
+    """Strips both texts, cuts them until the pair fits in `max_length` tokens, and orders them if `symmetric`."""
     a, b = (
         _stripped(text, f"the {side} text of the pair ({a!r:.40}, {b!r:.40})")
         for side, text in (("first", a), ("second", b))

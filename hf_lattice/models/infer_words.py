@@ -45,7 +45,7 @@ def _cuts_name(start: int, end: int, label: str, entity: Mapping[str, Any]) -> b
 
 def _cuts_word(text: str, start: int, end: int, lexicon: Lexicon) -> bool:
     """Whether the likeliest way to split the text into words has one that crosses an edge of `[start, end)`."""
-    scores = {(at, at + 1): _PARTICLE if own in _PARTICLES else _CHARACTER for at, own in enumerate(text)}
+    scores = {(at, at + 1): _PARTICLE if character in _PARTICLES else _CHARACTER for at, character in enumerate(text)}
     starts, lengths, words, _ = lexicon.match(lexicon.folded_codes(text))
     for at, length, frequency in zip(starts, lengths, lexicon.frequencies[words - FIRST_WORD_ID], strict=True):
         if not (at <= start and end <= at + length) or length == end - start:
@@ -55,5 +55,5 @@ def _cuts_word(text: str, start: int, end: int, lexicon: Lexicon) -> bool:
     for (first, last), score in sorted(scores.items()):
         total, cuts = best[first]
         path = total + score - _TOTAL, cuts or first < start < last or first < end < last
-        best[last] = max(path, best.get(last, path), key=lambda own: (own[0], not own[1]))
+        best[last] = max(path, best.get(last, path), key=lambda way: (way[0], not way[1]))
     return best[len(text)][1]

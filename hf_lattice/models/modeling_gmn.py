@@ -141,7 +141,7 @@ class GMNModel(LatticePreTrainedModel):
             features, words = self._read_words(embedded, features, lattice)
             features = functional.dropout(features, config.encoder_dropout, self.training)
             states = encode_apart(self.encoder, features, attention_mask, token_type_ids, trim=not layout)
-            encoded: Any = BaseModelOutputWithPooling(states, _difference(states, sides), (features, states))
+            encoded = BaseModelOutputWithPooling(states, _difference(states, sides), (features, states))
         else:
             encoded, words = run_encoder(self.encoder, features, attention_mask, token_type_ids, all_states), None
         output = GMNOutput(
@@ -235,7 +235,7 @@ class GMNModel(LatticePreTrainedModel):
 
         reach = forward_reach(lattice, has_gaps=config.nodes == "segments", longest=config.max_length)
         other = across(lattice.sides)
-        attention_mask = torch.stack([torch.stack([own, other], 1) for own in (reach, reach.transpose(1, 2))], 1)
+        attention_mask = torch.stack([torch.stack([within, other], 1) for within in (reach, reach.transpose(1, 2))], 1)
         attentions = []
         for step in self.steps:
             nodes, weights = step(nodes, attention_mask)

@@ -33,7 +33,7 @@ class AddedWords:
         """
         if not self.labels:
             return []
-        text = fold_words(self._lexicon.fold_script(text), digits=False)
+        text = self._lexicon.fold_text(text)
         starts, lengths, words, _ = (column.tolist() for column in self._labelled.match(code_points(text)))
         return without_overlaps(
             (start, start + length, self.labels[word])

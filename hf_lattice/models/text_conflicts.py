@@ -107,8 +107,8 @@ def _buys_and_sells(a: str, b: str) -> bool:
 def _other_values(a: set[Value], b: set[Value]) -> bool:
     """Whether each has a value that the other lacks, in one unit. So a detail that only one gives is no conflict."""
     lacking = [
-        {value.unit for value in own - other if value.certain and not any(map(value.agrees, other))}
-        for own, other in ((a, b), (b, a))
+        {value.unit for value in first - second if value.certain and not any(map(value.agrees, second))}
+        for first, second in ((a, b), (b, a))
     ]
     return bool(lacking[0] & lacking[1])
 

@@ -4,6 +4,8 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from io import StringIO
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 
 from .text_added_words import AddedWords
 from .text_conflicts import conflict
-from .text_folding import Folding, fold_characters, fold_words
+from .text_folding import Folding, fold_characters
 from .text_lattice_fields import Piece, lattice_fields, lay_out
 from .text_lexicon import LEXICON_FILE, MAX_MATCHES, MAX_WORD_LENGTH, Lexicon
 from .text_segmenters import SEGMENTERS
@@ -44,25 +46,27 @@ class TextEncoder:
         fold_digits: bool = False,
         segmenters: Sequence[str] = (),
     ) -> None:
-        self.set_segmenters(segmenters)
+        if unknown := set(segmenters) - set(SEGMENTERS):
+            raise ValueError(f"unknown segmenter {sorted(unknown)}; choose from {sorted(SEGMENTERS)}")
+        self.lexicon, self.fold_digits, self.segmenters = lexicon, fold_digits, list(segmenters)
+        self._folded_codes = Folding(lexicon.script_table, words=False, digits=fold_digits)
         self._pad, self._unk, self._cls, self._sep = (vocab[token] for token in special_tokens)
         self._words: dict[str, str | None] = {}
         self._word_lengths: list[int] = []
-        self.set_lexicon(lexicon, fold_digits=fold_digits)
+        self._snapshot: AddedWords | None = None
         self.set_vocab(vocab)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         # datasets hashes this state, and must get the same hash after any call.
         return {**vars(self), "_words": self.added_words, "_snapshot": None}
 
     @classmethod
-    def from_files(cls, source: File | Callable[[str], File | None]) -> "TextEncoder":
-        """Opens a checkpoint's tokenizer files: in a folder, or wherever a function of their names finds them."""
+    def from_files(cls, locate: Callable[[str], File]) -> "TextEncoder":
+        """Opens a checkpoint's tokenizer files, wherever a function of their names puts them."""
 
         def find(name: str) -> File:
-            file = source(name) if callable(source) else Path(source, name)
-            if file is None or not os.path.isfile(file):
-                raise ValueError(f"{file or name} is missing, so the tokenizer is not whole")
+            if not os.path.isfile(file := locate(name)):
+                raise ValueError(f"{file} is missing, so the tokenizer is not whole")
             return file
 
         settings, backend = read_json(find("tokenizer_config.json")), read_json(find("tokenizer.json"))
@@ -77,17 +81,6 @@ class TextEncoder:
         encoder.add_words(read_json(find(ADDED_WORDS_FILE)))
         return encoder
 
-    def set_lexicon(self, lexicon: Lexicon, *, fold_digits: bool) -> None:
-        """The two go together, since both decide how characters are folded."""
-        self.lexicon, self.fold_digits = lexicon, fold_digits
-        self._folded_codes = Folding(lexicon.script_table, words=False, digits=fold_digits)
-        self._snapshot: AddedWords | None = None
-
-    def set_segmenters(self, names: Sequence[str]) -> None:
-        if unknown := set(names) - set(SEGMENTERS):
-            raise ValueError(f"unknown segmenter {sorted(unknown)}; choose from {sorted(SEGMENTERS)}")
-        self.segmenters = list(names)
-
     def set_vocab(self, vocab: Mapping[str, int]) -> None:
         known = {ord(token): index for token, index in vocab.items() if len(token) == 1}
         table = np.full(max(known, default=0) + 2, self._unk, dtype=np.int64)
@@ -96,7 +89,7 @@ class TextEncoder:
 
     def knows(self, characters: Iterable[str]) -> bool:
         """Whether all are in the vocabulary."""
-        return self._unk not in self._id_of_code.take([ord(own) for own in characters], mode="clip")
+        return self._unk not in self._id_of_code.take([ord(character) for character in characters], mode="clip")
 
     @property
     def added_words(self) -> dict[str, str | None]:
@@ -110,23 +103,25 @@ class TextEncoder:
         With a label, each occurrence comes back as an entity of that label, whether or not the model knows it.
         A mapping gives each word its own label, or None. Texts that are already being read are not affected.
         """
-        given = list(words.items()) if isinstance(words, Mapping) else [(word, None) for word in _listed(words)]
-        for word, own in given:
+        words = [words] if isinstance(words, str) else words
+        pairs = words.items() if isinstance(words, Mapping) else zip(words, repeat(None))
+        given = [(word, listed if label in (None, "") else label) for word, listed in pairs]
+        for word, new_label in given:
             if not isinstance(word, str) or not word.strip():
                 raise ValueError(f"a word must be a string with some text in it, not {word!r}")
             if len(word) > MAX_WORD_LENGTH:
                 raise ValueError(f"the word {word[:20]!r}... is over the limit of {MAX_WORD_LENGTH} characters")
-            if not isinstance(own if label is None else label, str | None):
-                raise ValueError(f"the label of {word!r} must be a string or None, not {label or own!r}")
+            if not isinstance(new_label, str | None):
+                raise ValueError(f"the label of {word!r} must be a string or None, not {new_label!r}")
         # Folding moves no offset, so the words are folded as one text, which is quicker.
-        stripped = [word.strip() for word, _ in given]
-        joined, end = fold_words(self.lexicon.fold_script("".join(stripped)), digits=False), 0
+        folded = StringIO(self.lexicon.fold_text("".join(word.strip() for word, _ in given)))
         with _WORDS_LOCK:
             changes: dict[str, str | None] = {}
-            for text, (_, own) in zip(stripped, given, strict=True):
-                word, own, end = joined[end : end + len(text)], label or own, end + len(text)
-                if (word not in self._words and word not in changes) or (own and own != self._words.get(word)):
-                    changes[word] = own
+            for text, new_label in given:
+                word = folded.read(len(text.strip()))
+                is_new = word not in self._words and word not in changes
+                if is_new or (new_label and new_label != self._words.get(word)):
+                    changes[word] = new_label
             if changes:
                 self._commit(changes)
         return len(changes)
@@ -160,9 +155,7 @@ class TextEncoder:
     ) -> None:
         """Sets the first lattice id at the [CLS] of each pair whose texts conflict. No word starts there."""
         for row, start in zip(rows, starts, strict=False):
-            if isinstance(row, str) or len(row) < 2:
-                continue
-            if conflict(*(fold_words(self.lexicon.fold_script(text), digits=False) for text in row)):
+            if not isinstance(row, str) and len(row) == 2 and conflict(*map(self.lexicon.fold_text, row)):
                 lattice["lattice_ids"][start, 0] = 1
 
     def encode_rows(self, rows: Sequence[Sequence[str]], added: AddedWords | None = None) -> dict[str, np.ndarray]:
@@ -212,7 +205,3 @@ def open_lexicon(file: File, **configs: Mapping[str, Any]) -> Lexicon:
                 f"({lexicon.fingerprint}, not {expected})"
             )
     return lexicon
-
-
-def _listed(words: str | Iterable[str]) -> Iterable[str]:
-    return [words] if isinstance(words, str) else words

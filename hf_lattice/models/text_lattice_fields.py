@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .text_folding import fold_words
 from .text_lexicon import ADDED_WORD_ID, Lexicon
 from .text_segmenters import segment
 from .text_trie import GAP, Trie
@@ -40,7 +39,7 @@ def lattice_fields(
             slots, words = slots + (lengths[starts] > 0).sum(1), np.full_like(words, ADDED_WORD_ID)
         ids[starts, slots], lengths[starts, slots] = words, word_lengths
     if segmenters:
-        ids, lengths = _keep_paths([(at, lexicon.fold_script(text)) for at, text in pieces], ids, lengths, segmenters)
+        ids, lengths = _keep_paths([(at, lexicon.fold_text(text)) for at, text in pieces], ids, lengths, segmenters)
     return {"lattice_ids": ids, "lattice_lengths": lengths}
 
 
@@ -51,7 +50,7 @@ def _keep_paths(
     paths = np.zeros((len(ids), len(segmenters)), dtype=np.int64)
     for slot, name in enumerate(segmenters):
         for at, text in pieces:
-            for start, end in segment(name, fold_words(text, digits=False)):
+            for start, end in segment(name, text):
                 paths[at + start, slot] = end - start
         paths[(paths[:, :slot] == paths[:, slot, None]).any(1), slot] = 0
     known = (ids[:, None, :] * (lengths[:, None, :] == paths[:, :, None])).max(2)

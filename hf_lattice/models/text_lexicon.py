@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -118,7 +117,7 @@ class Lexicon:
     def __repr__(self) -> str:
         return f"Lexicon({len(self)} words, from {self.source})"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         # Without what is cached, the state is a few flat buffers: quick to hash, and the same before and after use.
         return {name: value for name, value in vars(self).items() if name not in _CACHED}
 
@@ -143,6 +142,10 @@ class Lexicon:
     def fold_script(self, text: str) -> str:
         """The text under `script_table`. No offset moves."""
         return text.translate(self._script) if self.script_table else text
+
+    def fold_text(self, text: str) -> str:
+        """As entries are folded, but with its digits kept."""
+        return fold_words(self.fold_script(text), digits=False)
 
     @cached_property
     def folded_codes(self) -> Folding:

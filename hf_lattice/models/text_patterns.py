@@ -81,10 +81,14 @@ def _rules(source: object) -> Iterator[Rule]:
                 "a mapping from label to regular expression, or a file's through hf_lattice.load_patterns"
             )
         for name in names:
-            yield from (Rule(name.upper(), re.compile(own, re.ASCII | re.I)) for own in PATTERN_SETS[name])
+            yield from (
+                Rule(name.upper(), re.compile(expression, re.ASCII | re.I)) for expression in PATTERN_SETS[name]
+            )
     elif isinstance(source, Mapping):
         for label, given in source.items():
-            yield from (_rule(label, own) for own in (given if isinstance(given, list | tuple) else [given]))
+            yield from (
+                _rule(label, expression) for expression in (given if isinstance(given, list | tuple) else [given])
+            )
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         for part in source:
             yield from _rules(part)

@@ -7,22 +7,22 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cache
-from typing import Any
+from types import ModuleType
 
 Cut = Callable[[str], Iterable[str]]
 
 
-def _jieba(module: Any) -> Cut:
+def _jieba(module: ModuleType) -> Cut:
     module.setLogLevel(logging.WARNING)
     return module.Tokenizer().cut
 
 
-def _thulac(module: Any) -> Cut:
+def _thulac(module: ModuleType) -> Cut:
     segmenter = module.thulac(seg_only=True)
     return lambda text: [word for word, _ in segmenter.cut(text)]
 
 
-SEGMENTERS: dict[str, Callable[[Any], Cut]] = {"jieba": _jieba, "thulac": _thulac}
+SEGMENTERS: dict[str, Callable[[ModuleType], Cut]] = {"jieba": _jieba, "thulac": _thulac}
 
 
 @cache

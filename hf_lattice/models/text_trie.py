@@ -37,7 +37,7 @@ class Trie:
         while len(alive):
             nodes <<= _BITS
             nodes |= codes[places]
-            level, index = _unique(nodes)
+            level, index = np.unique(nodes, return_inverse=True)
             ends, word_at = remaining == 1, np.full(len(level), -1, dtype=np.int32)
             word_at[index[ends]] = alive[ends]
             prefixes += word_at[index] >= 0
@@ -76,13 +76,3 @@ class Trie:
             found.append(np.array([starts, np.full_like(starts, depth), words, slots])[:, whole])
             nodes, slots = edge + 1, slots + whole
         return Matches(*np.concatenate(found, axis=1))
-
-
-def _unique(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` with its inverse, which sorted values give in one pass."""
-    if (values[1:] < values[:-1]).any():
-        return np.unique(values, return_inverse=True)
-    is_first = np.concatenate([[True], values[1:] != values[:-1]])
-    index = is_first.cumsum()
-    index -= 1
-    return values[is_first], index

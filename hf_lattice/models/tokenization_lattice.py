@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tokenizers import Encoding, Regex, Tokenizer, decoders, models, pre_tokenizers, processors
+from tokenizers import AddedToken, Encoding, Regex, Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 # An older transformers copies only a file's direct imports, and needs the unused ones to reach the version message.
@@ -91,7 +91,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         self.text_encoder.add_words(added_words)
 
     @classmethod
-    def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
+    def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: object) -> dict[str, object]:
         # The inherited method would rebuild the backend as a BPE that drops unknown characters.
         return kwargs
 
@@ -99,26 +99,13 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
     def lexicon(self) -> Lexicon:
         return self.text_encoder.lexicon
 
-    @lexicon.setter
-    def lexicon(self, lexicon: Lexicon) -> None:
-        self.text_encoder.set_lexicon(lexicon.without_vectors(), fold_digits=self.fold_digits)
-        self.init_kwargs["lexicon_fingerprint"] = lexicon.fingerprint
-
     @property
     def fold_digits(self) -> bool:
         return self.text_encoder.fold_digits
 
-    @fold_digits.setter
-    def fold_digits(self, fold: bool) -> None:
-        self.text_encoder.set_lexicon(self.lexicon, fold_digits=fold)
-
     @property
     def segmenters(self) -> list[str]:
         return self.text_encoder.segmenters
-
-    @segmenters.setter
-    def segmenters(self, names: Sequence[str]) -> None:
-        self.text_encoder.set_segmenters(names)
 
     @property
     def added_words(self) -> dict[str, str | None]:
@@ -146,7 +133,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
         added = self.text_encoder.snapshot()
         return self.text_encoder.lattice(pieces, size, added) | self._forced(pieces, size, added)
 
-    def _add_tokens(self, new_tokens: list[Any], special_tokens: bool = False) -> int:
+    def _add_tokens(self, new_tokens: list[str | AddedToken], special_tokens: bool = False) -> int:
         for token in new_tokens:
             if len(str(token)) > 1 and not (special_tokens or getattr(token, "special", False)):
                 raise ValueError(f"a token is one character here; use add_words for {str(token)!r}")
@@ -186,7 +173,7 @@ class LatticeTokenizer(PreTrainedTokenizerFast):
             data = {name: values[0] for name, values in data.items()}
         return BatchEncoding(data, encoded.encodings, tensor_type=tensor_type)
 
-    def _fold(self, texts: Any) -> Any:
+    def _fold(self, texts: object) -> object:
         if isinstance(texts, list | tuple):
             return type(texts)(map(self._fold, texts))
         return self.text_encoder.fold(texts) if isinstance(texts, str) else texts

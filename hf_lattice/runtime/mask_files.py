@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import tee
 
+from hf_lattice.runtime.mask_findings import Finding
 from hf_lattice.runtime.mask_key import MaskKey
 from hf_lattice.runtime.masker import Masker
 
@@ -15,10 +16,11 @@ def mask_file(
 ) -> Iterator[str]:
     """A header is copied as it is, so one that the user has not confirmed with `has_header` is checked."""
     if headings is None:
-        yield from (line for own in masker.stream(_parts(texts), key or MaskKey()) for line in own["text"].split("\n"))
+        for masked in masker.stream(_parts(texts), key or MaskKey()):
+            yield from masked["text"].split("\n")
         return
     for heading, findings in masker.find(() if has_header else headings):
-        if any(own.score > 0.8 for own in findings) and not (heading.isascii() and heading.isalpha()):
+        if any(span.score > 0.8 for span in findings) and not (heading.isascii() and heading.isalpha()):
             raise ValueError(
                 "the first row looks like a header, but holds a personal detail; give --no-header or --header"
             )
@@ -33,8 +35,8 @@ def mask_file(
         row_key.reserve(text)
         for cue, cell in row:
             start, end = end + 1 + len(cue), end + 1 + len(cue) + len(cell)
-            cut = (own._replace(start=max(own.start, start) - start, end=min(own.end, end) - start) for own in findings)
-            yield row_key.hide(cell, [own for own in cut if own.start < own.end])["text"]
+            cut = (Finding(max(a, start) - start, min(b, end) - start, label, score) for a, b, label, score in findings)
+            yield row_key.hide(cell, [span for span in cut if span.start < span.end])["text"]
 
 
 def restore_file(key: MaskKey, texts: Iterator[str], headings: list[str] | None) -> Iterator[str]:

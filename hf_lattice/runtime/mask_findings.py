@@ -34,37 +34,37 @@ class Finding(NamedTuple):
 def unions(findings: Iterable[Finding]) -> list[Finding]:
     """In order and apart. Each has the label of the finding that accounts for most of it."""
     groups: list[tuple[int, int, list[Finding]]] = []
-    for own in sorted(findings, key=lambda own: own.start):
-        start, end, members = groups.pop() if groups and own.start < groups[-1][1] else (own.start, own.end, [])
-        members.append(own)
-        groups.append((start, max(end, own.end), members))
-    best = (max(members, key=lambda own: own.score * (own.end - own.start)) for *_, members in groups)
-    return [Finding(start, end, own.label) for (start, end, _), own in zip(groups, best, strict=True)]
+    for span in sorted(findings, key=lambda span: span.start):
+        start, end, members = groups.pop() if groups and span.start < groups[-1][1] else (span.start, span.end, [])
+        members.append(span)
+        groups.append((start, max(end, span.end), members))
+    best = (max(members, key=lambda span: span.score * (span.end - span.start)) for *_, members in groups)
+    return [Finding(start, end, span.label) for (start, end, _), span in zip(groups, best, strict=True)]
 
 
 def likely(text: str, candidates: Sequence[Finding], bias: float) -> list[Finding]:
     """What has the form of a name needs a lower score than the rest, and a variant of a sure span a higher one."""
-    sure = {at for own in candidates if own.score >= _SURE for at in range(own.start, own.end)}
+    sure = {at for span in candidates if span.score >= _SURE for at in range(span.start, span.end)}
 
-    def added_bias(own: Finding) -> float:
-        if own.score < _SURE and not sure.isdisjoint(range(own.start, own.end)):
+    def added_bias(span: Finding) -> float:
+        if span.score < _SURE and not sure.isdisjoint(range(span.start, span.end)):
             return _RIVAL_BIAS
-        if own.end - own.start == 1 and text[own.start] not in SURNAMES:
+        if span.end - span.start == 1 and text[span.start] not in SURNAMES:
             return _RIVAL_BIAS
-        return NAME_BIAS if own.label == "PER" and _NAME.fullmatch(text, own.start, own.end) else 0
+        return NAME_BIAS if span.label == "PER" and _NAME.fullmatch(text, span.start, span.end) else 0
 
-    return [own for own in candidates if own.score >= score_at(bias + added_bias(own))]
+    return [span for span in candidates if span.score >= score_at(bias + added_bias(span))]
 
 
 def trimmed(text: str, findings: Iterable[Finding], matches: Iterable[Finding]) -> list[Finding]:
     """Without titles, signs at their ends, or ends that run into a match: a name and the number after it stay two."""
-    taken, kept = {at for own in matches for at in range(own.start, own.end)}, []
-    for own in findings:
-        if own.label == "PER" and (titled := _TITLED.fullmatch(text, own.start, own.end)):
-            own = own._replace(end=titled.end(1))
-        belongs = str.isalpha if own.label == "PER" else str.isalnum
-        if free := [at for at in range(own.start, own.end) if at not in taken and belongs(text[at])]:
-            kept.append(Finding(free[0], free[-1] + 1, own.label, own.score))
+    taken, kept = {at for match in matches for at in range(match.start, match.end)}, []
+    for span in findings:
+        if span.label == "PER" and (titled := _TITLED.fullmatch(text, span.start, span.end)):
+            span = span._replace(end=titled.end(1))
+        belongs = str.isalpha if span.label == "PER" else str.isalnum
+        if free := [at for at in range(span.start, span.end) if at not in taken and belongs(text[at])]:
+            kept.append(Finding(free[0], free[-1] + 1, span.label, span.score))
     return kept
 
 
@@ -74,7 +74,7 @@ def picked(text: str, positions: Iterable[int]) -> str:
 
 def across_gaps(findings: Iterable[Finding], positions: Sequence[int]) -> list[Finding]:
     """Of the findings in the characters at these positions, those that hold a gap, with their places in the text."""
-    placed = ((own, own._replace(start=positions[own.start], end=positions[own.end - 1] + 1)) for own in findings)
+    placed = ((span, span._replace(start=positions[span.start], end=positions[span.end - 1] + 1)) for span in findings)
     return [new for old, new in placed if new.end - new.start > old.end - old.start]
 
 
@@ -105,11 +105,11 @@ class Values:
 def mentions(text: str, findings: Iterable[Finding]) -> list[Finding]:
     """Every mention of what was found, and of a given name alone. A bare surname counts with its title, as in 王总."""
     values, titled = {}, {}
-    for start, end, label, score in sorted(findings, key=lambda own: own.score):
+    for start, end, label, score in sorted(findings, key=lambda span: span.score):
         if end - start > 1:
             values[text[start:end]] = label
         elif re.match(HAN, text[end : end + 1]):
             titled[text[start : end + 1]] = label
         if label == "PER" and score >= 0.5 and (name := _NAME.fullmatch(text, start, end)) and name["given"][1:]:
             values[name["given"]] = label
-    return Values(values, 0)(text) + [own._replace(end=own.start + 1) for own in Values(titled, 0)(text)]
+    return Values(values, 0)(text) + [span._replace(end=span.start + 1) for span in Values(titled, 0)(text)]

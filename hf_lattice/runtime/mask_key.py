@@ -56,7 +56,8 @@ class MaskKey:
     def hide(self, text: str, findings: Iterable[Finding]) -> Record:
         """A text with a placeholder for each union of findings, and for what would be taken for an earlier one."""
         self.reserve(text)
-        taken = [Finding(*own.span(), own["label"]) for own in PLACEHOLDER.finditer(text) if _name(own) in self.values]
+        known = (match for match in PLACEHOLDER.finditer(text) if _name(match) in self.values)
+        taken = [Finding(*match.span(), match["label"]) for match in known]
         parts, entities, done = list[str](), [], 0
         for start, end, label, _ in unions([*findings, *taken]):
             name = self._placeholder(text[start:end], label)

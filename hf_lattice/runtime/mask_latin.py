@@ -34,8 +34,8 @@ _ADDRESS = re.compile(
 
 def in_latin_letters(text: str, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Street addresses, and capitalised words that follow a title, or hold a common name or a part of a found one."""
-    named = {at for own in findings if own.label == "PER" for at in range(own.start, own.end)}
+    named = {at for span in findings if span.label == "PER" for at in range(span.start, span.end)}
     for run in _WORDS.finditer(text):
         if run["title"] or _NAME.fullmatch(run["words"]) or not named.isdisjoint(range(*run.span("words"))):
             yield Finding(*run.span("words"), "PER", BY_SHAPE)
-    yield from (Finding(*own.span(), "ADDRESS", BY_SHAPE) for own in _ADDRESS.finditer(text))
+    yield from (Finding(*match.span(), "ADDRESS", BY_SHAPE) for match in _ADDRESS.finditer(text))

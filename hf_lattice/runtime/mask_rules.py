@@ -64,7 +64,7 @@ _INSIDE_A_NUMBER = re.compile(
 
 def from_places(text: str, places: Iterable[Finding]) -> Iterator[Finding]:
     """Addresses that the model took for a row of places: it ends with a village, or a house number follows."""
-    reaching = (own._replace(end=own.end + 1 + text.startswith(" ", own.end)) for own in places)
+    reaching = (place._replace(end=place.end + 1 + text.startswith(" ", place.end)) for place in places)
     for start, end, *_ in unions(reaching):
         row = text[start : end - 1].rstrip()
         if number := _AFTER_A_PLACE.match(text, start + len(row)):
@@ -76,9 +76,8 @@ def from_places(text: str, places: Iterable[Finding]) -> Iterator[Finding]:
 def shapes(text: str) -> Iterator[Finding]:
     """Names and addresses in the fields of a form, the numbers of a building and a door, and long numbers."""
     for expression in (_FIELD, _NAME_FIELD, _ADDRESS_FIELD, _DOORS, _LAST_DIGITS):
-        yield from (
-            Finding(*own.span(name), name, BY_SHAPE) for own in expression.finditer(text) if (name := own.lastgroup)
-        )
+        (label,) = expression.groupindex
+        yield from (Finding(*match.span(label), label, BY_SHAPE) for match in expression.finditer(text))
     for match in filter(_is_unexplained, [*_SOLID.finditer(text), *_GROUPED.finditer(text)]):
         letters = _LETTERS.search(text, max(0, match.start() - 16), match.start())
         yield Finding((letters or match).start(), match.end(), NUMBER, BY_SHAPE / 2)

@@ -90,29 +90,29 @@ class Masker:
         """
         folded_texts = ((text, self._folded(text)) for text in texts)
         kept, read = tee((text, folded, around_gaps(folded)) for text, folded in folded_texts)
-        inputs = (own for text, _, passages in read for own in (text, *(picked(text, at) for at in passages)))
+        inputs = (part for text, _, passages in read for part in (text, *(picked(text, at) for at in passages)))
         found = self._candidates(inputs)
         for text, folded, passages in kept:
             candidates = next(found)
-            places = [own for own in candidates if self._has_spans and own.label == "LOC" and own.score >= _PLACE]
-            findings = [own for own in candidates if own.label in self.labels]
+            places = [span for span in candidates if self._has_spans and span.label == "LOC" and span.score >= _PLACE]
+            findings = [span for span in candidates if span.label in self.labels]
             findings = likely(folded, findings, self._bias) if self._has_spans else findings
             for positions in passages:
-                findings += across_gaps((own for own in next(found) if own.score >= 0.5), positions)
+                findings += across_gaps((span for span in next(found) if span.score >= 0.5), positions)
             matches = self._matches(text, folded)
             findings = matches + trimmed(folded, findings, matches)
             findings += *shapes(folded), *from_places(folded, places), *in_latin_letters(text, findings)
-            findings = [own for own in findings if own.label in self.labels]
-            masked = (own.span() for own in PLACEHOLDER.finditer(text) if own["label"] in self.labels)
+            findings = [span for span in findings if span.label in self.labels]
+            masked = (match.span() for match in PLACEHOLDER.finditer(text) if match["label"] in self.labels)
             if taken := {at for span in masked for at in range(*span)}:
-                findings = [own for own in findings if not taken.issuperset(range(own.start, own.end))]
+                findings = [span for span in findings if not taken.issuperset(range(span.start, span.end))]
             yield text, findings + mentions(folded, findings) + self._words(folded)
 
     def _candidates(self, texts: Iterable[str]) -> Iterator[list[Finding]]:
         labels = {*self.labels, *["LOC"] * ("ADDRESS" in self.labels)}.intersection(self.tagger.labels)
         min_score = min(score_at(self._bias + NAME_BIAS), _PLACE) if self._has_spans else score_at(self._bias)
         for found in self.tagger.candidates(texts, min_score, labels=labels) if labels else ([] for _ in texts):
-            yield [Finding(own["start"], own["end"], own["label"], own["score"]) for own in found]
+            yield [Finding(span["start"], span["end"], span["label"], span["score"]) for span in found]
 
     def _matches(self, text: str, folded: str) -> list[Finding]:
         findings = [Finding(*span) for span in self._patterns.matches(text, folded)]

@@ -43,11 +43,11 @@ def group_texts(
     if not spellings:
         return []
     scorer, positions = scorer or Scorer(), list(spellings.values())
-    grouping = _Grouping([texts[own[0]] for own in positions], scorer, threshold or scorer.dedupe_threshold)
+    grouping = _Grouping([texts[copies[0]] for copies in positions], scorer, threshold or scorer.dedupe_threshold)
     groups: dict[int, list[Member]] = {}
     placed = tqdm(grouping, "Grouping", len(positions), unit=" texts", delay=2, mininterval=1)
-    for own, (first, score) in zip(positions, placed, strict=True):
-        groups.setdefault(first, []).extend(Member(position, score) for position in own)
+    for copies, (first, score) in zip(positions, placed, strict=True):
+        groups.setdefault(first, []).extend(Member(position, score) for position in copies)
     return [sorted(group) for group in groups.values()]
 
 
@@ -58,8 +58,8 @@ def differ(a: str, b: str) -> bool:
         return True
     return any(
         value.number in text and not any(map(value.agrees, other))
-        for text, own, other in ((a, first, second), (b, second, first))
-        for value in own - other
+        for text, present, other in ((a, first, second), (b, second, first))
+        for value in present - other
         if value.number.isascii()
     )
 

@@ -5,12 +5,14 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple, TypedDict, Unpack, overload
+from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
 from hf_lattice.corpora.faq import read_faq
 from hf_lattice.corpora.faq_entries import Entry, EntryId, as_entries
+from hf_lattice.io.reading import Record
+from hf_lattice.io.text_files import FilePath
 from hf_lattice.runtime.inputs import checked_texts
 from hf_lattice.search import storage
 from hf_lattice.search.bm25 import Bm25
@@ -21,10 +23,7 @@ from hf_lattice.search.terms import terms_fingerprint
 
 logger = logging.getLogger(__name__)
 
-FilePath = str | os.PathLike[str]
-Items = Iterable[str | Mapping[str, Any] | Entry]
-Result = dict[str, Any]
-_MODELS: Final = ("model", "embedder")
+Items = Iterable[str | Mapping[str, object] | Entry]
 
 
 class Options(TypedDict, total=False):
@@ -118,10 +117,10 @@ class SearchIndex:
         self._contents = _Contents(entries, next_id, shortlist)
 
     @overload
-    def search(self, query: str, top: int = 5, *, threshold: float | None = None) -> list[Result]: ...  # type: ignore[overload-overlap]
+    def search(self, query: str, top: int = 5, *, threshold: float | None = None) -> list[Record]: ...  # type: ignore[overload-overlap]
     @overload
-    def search(self, query: Iterable[str], top: int = 5, *, threshold: float | None = None) -> list[list[Result]]: ...
-    def search(self, query: str | Iterable[str], top: int = 5, *, threshold: float | None = None) -> list[Any]:
+    def search(self, query: Iterable[str], top: int = 5, *, threshold: float | None = None) -> list[list[Record]]: ...
+    def search(self, query: str | Iterable[str], top: int = 5, *, threshold: float | None = None) -> object:
         """Up to `top` of `{"id", "text", "score"}`, best first; a list of queries gives a list of these.
 
         `text` is the entry's standard question. A result also has `answer` if its entry has one, and `matched`, the
@@ -142,13 +141,12 @@ class SearchIndex:
         ]
         return results[0] if isinstance(query, str) else results
 
-    def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        entries, next_id, own = self._contents
+    def _state(self) -> tuple[Record, storage.Arrays]:
+        entries, next_id, shortlist = self._contents
         header = {"vectors": self._scorer.embed.fingerprint, "terms": terms_fingerprint(), "next_id": next_id}
-        arrays = {"vectors": own.vectors, "postings": own.bm25.postings, "lengths": own.bm25.lengths} if own else {}
-        return header | {"entries": entries}, arrays
+        return header | {"entries": entries}, shortlist.arrays() if shortlist else {}
 
-    def _restore(self, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], origin: object) -> None:
+    def _restore(self, header: Record, arrays: storage.Arrays, origin: object) -> None:
         """Vectors and terms are kept only if this index would compute the same."""
         entries = [Entry(id, tuple(texts), answer) for id, texts, answer in header["entries"]]
         vectors = arrays.get("vectors") if header.get("vectors") == self._scorer.embed.fingerprint else None
@@ -159,7 +157,7 @@ class SearchIndex:
         bm25 = Bm25(arrays["postings"], arrays["lengths"]) if has_terms else None
         self._set(entries, header["next_id"], vectors, bm25)
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> tuple[object, ...]:
         return self._options, dict(self._checksums), self._source, *self._state()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -173,7 +171,7 @@ class SearchIndex:
         Not even `overwrite` replaces what another process has saved there since this index was loaded or saved.
         """
         folder = Path(path)
-        names = {key: storage.model_reference(self._options[key], folder) for key in _MODELS}
+        names = {key: storage.model_reference(self._options[key], folder) for key in ("model", "embedder")}
         with self._lock:
             (header, arrays), expected = self._state(), self._checksums.get(folder.resolve())
             self._checksums[folder.resolve()] = storage.write_index(folder, names | header, arrays, overwrite, expected)
@@ -213,8 +211,8 @@ def _with_full_names(options: Options) -> Options:
     return {**options, "model": model, "embedder": embedder}
 
 
-def _result(hit: Hit, entry: Entry, texts: Sequence[str]) -> Result:
-    result: Result = {"id": entry.id, "text": entry.texts[0], "score": hit.score}
+def _result(hit: Hit, entry: Entry, texts: Sequence[str]) -> Record:
+    result: Record = {"id": entry.id, "text": entry.texts[0], "score": hit.score}
     if len(entry.texts) > 1:
         result["matched"] = texts[hit.rows[0]]
     if entry.answer is not None:

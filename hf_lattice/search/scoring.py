@@ -96,8 +96,8 @@ class Scorer:
         def rescored(query: Query, hit: Hit) -> Hit:
             if hit.exact:
                 return hit._replace(score=1.0)
-            own = list(islice(scores, len(hit.rows[:PHRASINGS])))
-            score, row = min(max(own), ALMOST_ONE), hit.rows[own.index(max(own))]
+            by_row = list(islice(scores, len(hit.rows[:PHRASINGS])))
+            score, row = min(max(by_row), ALMOST_ONE), hit.rows[by_row.index(max(by_row))]
             return hit._replace(
                 score=_discounted(score, shortlist, query, row) if self.weight == 1 else score, rows=[row]
             )

@@ -74,6 +74,9 @@ class Shortlist:
         """The number of entries."""
         return len(self._starts) - 1
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"vectors": self.vectors, "postings": self.bm25.postings, "lengths": self.bm25.lengths}
+
     def queries(self, texts: Sequence[str]) -> Iterator[Query]:
         """None may be blank."""
         for start in range(0, len(texts), _BATCH):

@@ -3,9 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -14,11 +12,14 @@ from safetensors.numpy import load_file, save_file
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.output import atomic_path
+from hf_lattice.io.reading import Record
 from hf_lattice.runtime.locating import ModelName
 
 INDEX_FORMAT = 2
 INDEX_FILE = "index.safetensors"
 _LOCK_FILE = ".lock"
+
+Arrays = dict[str, np.ndarray]
 
 
 def check_target(folder: Path, overwrite: bool) -> None:
@@ -36,7 +37,7 @@ def locked(folder: Path) -> FileLock:
     return FileLock(folder.resolve() / _LOCK_FILE, is_singleton=True)
 
 
-def _checksum(arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+def _checksum(arrays: Arrays) -> np.ndarray:
     digest = hashlib.sha256()
     for name in sorted(arrays):
         digest.update(arrays[name].data)
@@ -52,9 +53,7 @@ def saved_checksum(folder: Path) -> bytes | None:
         return None
 
 
-def write_index(
-    folder: Path, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], overwrite: bool, expected: bytes | None
-) -> bytes:
+def write_index(folder: Path, header: Record, arrays: Arrays, overwrite: bool, expected: bytes | None) -> bytes:
     """Returns the checksum. With `expected`, only an index with that checksum is replaced."""
     check_target(folder, overwrite)
     text = json.dumps({"format_version": INDEX_FORMAT, **header}, ensure_ascii=False).encode(errors="surrogatepass")
@@ -78,7 +77,7 @@ def index_file(folder: Path) -> Path:
     return folder / INDEX_FILE
 
 
-def read_index(folder: Path) -> tuple[dict[str, Any], dict[str, np.ndarray], bytes]:
+def read_index(folder: Path) -> tuple[Record, Arrays, bytes]:
     """The header, the arrays and their checksum."""
     path = index_file(folder)
     try:

@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, get_type_hints
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -46,7 +47,7 @@ def create_app(
     *,
     token: str | None = None,
     limits: Limits | None = None,
-    **options: Any,
+    **options: object,
 ) -> FastAPI:
     """
     Args:
@@ -92,7 +93,7 @@ def create_app(
     return app
 
 
-def _endpoint(answer: Callable[..., Any], token: str | None, max_bytes: int) -> Endpoint:
+def _endpoint(answer: Callable[..., Awaitable[object]], token: str | None, max_bytes: int) -> Endpoint:
     schema = get_type_hints(answer)["body"]
 
     async def endpoint(request: Request) -> JSONResponse:
@@ -136,7 +137,7 @@ async def _read(request: Request, limit: int) -> bytearray:
     return body.removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte order mark.
 
 
-def _cause(problem: Mapping[str, Any]) -> str:
+def _cause(problem: ErrorDetails) -> str:
     hint = "; a text holds a lone surrogate, such as half of an emoji" * bool(_SURROGATE.search(problem["msg"]))
     return f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}{hint}"
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-Predict = Callable[..., Sequence[Any]]
+Predict = Callable[..., Sequence[object]]
 
 # In characters. Longer requests have a queue and a thread of their own, so that no short one waits for them.
 LONG_REQUEST = 2000
@@ -22,10 +22,10 @@ PART = 16 * LONG_REQUEST
 @dataclass(eq=False)
 class _Request:
     predict: Predict
-    options: dict[str, Any]
-    items: Sequence[Any]
+    options: dict[str, object]
+    items: Sequence[object]
     size: int
-    results: "asyncio.Future[Sequence[Any]]"
+    results: "asyncio.Future[Sequence[object]]"
 
 
 class Batcher:
@@ -39,7 +39,9 @@ class Batcher:
     def waiting(self) -> int:
         return sum(map(len, self._queues))
 
-    async def run(self, predict: Predict, items: Sequence[Any], sizes: Sequence[int], **options: Any) -> list[Any]:
+    async def run(
+        self, predict: Predict, items: Sequence[object], sizes: Sequence[int], **options: object
+    ) -> list[Any]:
         """`predict(items, **options)`, which gives a result for each item. `sizes` are their costs in characters.
 
         If this is cancelled, the work that has not begun is dropped.

@@ -1,11 +1,11 @@
 """What each route does with a valid request."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from starlette.exceptions import HTTPException
 
-from hf_lattice.models.infer_pairs import Record, best_first
+from hf_lattice.models.infer_pairs import PairOptions, Record, best_first
 from hf_lattice.runtime.masker import Masker
 from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
@@ -93,7 +93,7 @@ class Service:
         only_best = isinstance(inputs, list) and "top_k" not in parameters.model_fields_set
         return [classes[0] if only_best else classes[: parameters.top_k] for classes in results]
 
-    async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[Any]:
+    async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[object]:
         if self._models.is_for_pairs:
             raise ValueError('inputs: this model classifies pairs; send {"text": ..., "text_pair": ...}')
         task = 'token classification (a pair is {"text": ..., "text_pair": ...})'
@@ -111,18 +111,18 @@ class Service:
         if len(items) > self._limits.max_texts:
             raise HTTPException(413, f"the request has {len(items)} items, and the limit is {self._limits.max_texts}")
 
-    async def _run(self, predict: Predict, items: Sequence[Any], extra_cost: int = 0, **options: Any) -> list[Any]:
+    async def _run(self, predict: Predict, items: Sequence[Any], extra_cost: int = 0, **options: object) -> list[Any]:
         self._check_count(items)
         sizes = [1 + extra_cost + (len(item) if isinstance(item, str) else sum(map(len, item))) for item in items]
         return await self._batcher.run(predict, items, sizes, **options)
 
-    def _call(self, items: Sequence[Any], kind: type, **options: Any) -> list[Any]:
+    def _call(self, items: Sequence[object], kind: type, **options: object) -> list[object]:
         return self._models.get(kind)(items, **options)
 
     def _similarities(self, pairs: Pairs) -> list[Record]:
         return list(self._models.get(Matcher).pair_similarities(pairs))
 
-    def _classes(self, pairs: Pairs, **options: Any) -> list[list[Record]]:
+    def _classes(self, pairs: Pairs, **options: Unpack[PairOptions]) -> list[list[Record]]:
         matcher = self._models.get(Matcher)
         return [prediction.classes(matcher.labels) for prediction in matcher.predictions(pairs, **options)]
 

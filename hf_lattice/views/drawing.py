@@ -4,9 +4,11 @@ A text is laid out as one long strip, with characters on the baseline, words in 
 row is a window on that strip, so whatever crosses the end of a row runs on into the next.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from hf_lattice.io.reading import Record
 
 COLUMNS = 21
 _CELL, _GAP, _MARGIN = 36, 8, 3
@@ -40,7 +42,7 @@ class Box(NamedTuple):
 
 
 class Underline(NamedTuple):
-    entity: Mapping[str, Any]
+    entity: Record
     x: int
     y: int
     width: int
@@ -78,9 +80,7 @@ def bare_characters(start: int, end: int) -> list[Node]:
     return [Node(at, at + 1, False, None) for at in range(start, end)]
 
 
-def draw(
-    text: str, nodes: Sequence[Node], edges: Sequence[Edge] = (), entities: Sequence[Mapping[str, Any]] = ()
-) -> list[Row]:
+def draw(text: str, nodes: Sequence[Node], edges: Sequence[Edge] = (), entities: Sequence[Record] = ()) -> list[Row]:
     """The rows for the stretch of `text` that the nodes cover. Each of its characters must be among them."""
     words = sorted((node for node in nodes if node.is_word), key=lambda word: (word.end - word.start, word.start))
     lanes = dict(zip(words, _lanes((word.start, word.end) for word in words), strict=True))
@@ -148,7 +148,7 @@ def _path(one: Box, other: Box, lane: int) -> tuple[str, tuple[int, int]]:
     return f"M{x} {y}C{x} {y + 12} {to_x} -12 {to_x} 0", (x, to_x)
 
 
-def _underlines(row: Row, entities: Sequence[Mapping[str, Any]]) -> Iterator[Underline]:
+def _underlines(row: Row, entities: Sequence[Record]) -> Iterator[Underline]:
     """An entity inside another is underlined below it, and the labels are below all the lines."""
     inside = [entity for entity in entities if entity["start"] < row.end and entity["end"] > row.start]
     depths, taken = list(_lanes((entity["start"], entity["end"]) for entity in inside)), []

@@ -7,7 +7,6 @@ import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -39,7 +38,7 @@ class Page:
             file.write(self.html)
 
 
-def render(template: str, **values: Any) -> Page:
+def render(template: str, **values: object) -> Page:
     return Page(_UNWRITABLE.sub("\ufffd", _environment().get_template(f"{template}.html.jinja").render(values)))
 
 

@@ -1,18 +1,17 @@
 """The page behind a corpus's scores: where the mistakes are, and the worst of them in context."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import flatten
 from hf_lattice.evaluation.error_analysis import Entity, Outcome, found_outcomes, gold_outcomes
 from hf_lattice.evaluation.scoring import Evaluation
+from hf_lattice.io.reading import Record
 from hf_lattice.models.configuration_gmn import GMNConfig
 from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.models.text_encoder import TextEncoder
-from hf_lattice.models.text_folding import fold_words
 from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.views.page import Page, render
 
@@ -21,21 +20,15 @@ LISTED = 30
 _CONTEXT = 16
 
 
-def report(records: Records, result: Evaluation, scores: Mapping[str, Any], encoder: TextEncoder, **names: str) -> Page:
-    """The page for either task. `names` are those of the `model` and the `corpus`."""
-    if isinstance(config := result.config, GMNConfig):
-        return pair_report(records, gold_labels(config, records), result.predictions, scores, config, **names)
-    return entity_report(records, result.predictions, scores, encoder, **names)
+def report(records: Records, result: Evaluation, scores: Record, encoder: TextEncoder, **titles: str) -> Page:
+    """The page for either task. `titles` are those of the `model` and the `corpus`."""
+    if isinstance(result.config, GMNConfig):
+        return pair_report(records, result.predictions, scores, result.config, **titles)
+    return entity_report(records, result.predictions, scores, encoder, **titles)
 
 
 def entity_report(
-    records: Records,
-    predictions: Sequence[Sequence[Entity]],
-    scores: Mapping[str, Any],
-    encoder: TextEncoder,
-    *,
-    model: str,
-    corpus: str,
+    records: Records, predictions: Sequence[Sequence[Entity]], scores: Record, encoder: TextEncoder, **titles: str
 ) -> Page:
     """`predictions` are those that were scored, each with `start`, `end`, `label` and `score`."""
     gold = [flatten(record["entities"])[0] if scores["left_out"] else record["entities"] for record in records]
@@ -50,7 +43,7 @@ def entity_report(
 
     @cache
     def place(word: str) -> str:
-        if fold_words(encoder.lexicon.fold_script(word), digits=False) in added_words or word in encoder.lexicon:
+        if encoder.lexicon.fold_text(word) in added_words or word in encoder.lexicon:
             return "inside"
         return "outside" if len(word) > 1 else "single"
 
@@ -63,7 +56,7 @@ def entity_report(
         if outcome.kind == "missed":
             missed[word, outcome.gold["label"]].append(outcome)
 
-    def in_context(outcome: Outcome) -> dict[str, Any]:
+    def in_context(outcome: Outcome) -> Record:
         text, spans = records[outcome.record]["text"], [span for span in (outcome.gold, outcome.found) if span]
         start = max(0, min(span["start"] for span in spans) - _CONTEXT)
         end = min(len(text), max(span["end"] for span in spans) + _CONTEXT)
@@ -78,8 +71,7 @@ def entity_report(
     often_missed = sorted(missed.values(), key=len, reverse=True)
     return render(
         "entity_report",
-        model=model,
-        corpus=corpus,
+        **titles,
         records=len(records),
         scores=scores,
         listed=LISTED,
@@ -97,7 +89,8 @@ def entity_report(
 def _flat_around(entity: Entity | None, entities: Sequence[Entity]) -> list[Entity]:
     """Marks cannot overlap, so those that nest with the one to be shown give way to it."""
     shown = [] if entity is None else [entity]
-    apart = [own for own in entities if not entity or own["end"] <= entity["start"] or entity["end"] <= own["start"]]
+    start, end = (entity["start"], entity["end"]) if entity else (0, 0)
+    apart = [other for other in entities if other["end"] <= start or end <= other["start"]]
     return list(flatten(map(dict, shown + apart))[0])
 
 
@@ -109,16 +102,9 @@ def _confusion(outcome: Outcome) -> tuple[str | None, str | None, bool]:
 
 
 def pair_report(
-    records: Records,
-    gold: Sequence[Any],
-    predictions: Sequence[PairPrediction],
-    scores: Mapping[str, Any],
-    config: GMNConfig,
-    *,
-    model: str,
-    corpus: str,
+    records: Records, predictions: Sequence[PairPrediction], scores: Record, config: GMNConfig, **titles: str
 ) -> Page:
-    """`gold` has the records' labels as the model numbers them, or their grades."""
+    gold = gold_labels(config, records)
     rows = [
         {"record": index, "pair": record, "gold": label, "prediction": prediction}
         for index, (record, label, prediction) in enumerate(zip(records, gold, predictions, strict=True))
@@ -132,8 +118,7 @@ def pair_report(
         wrong.sort(key=lambda row: -row["prediction"].scores[row["prediction"].label])
     return render(
         "pair_report",
-        model=model,
-        corpus=corpus,
+        **titles,
         scores=scores,
         listed=LISTED,
         names=dict(sorted(names.items())),

@@ -1,25 +1,16 @@
 """`show`: from a checkpoint or a pipeline, and an input, to the page for that kind of model."""
 
 import os
-from collections.abc import Callable
-from typing import Any
 
 import torch
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.runtime.loading import load_pipeline
-from hf_lattice.runtime.locating import ModelFiles
 from hf_lattice.tasks import TASK_NAMES
 from hf_lattice.views.page import Page
 from hf_lattice.views.view_cgn import view_cgn
 from hf_lattice.views.view_gmn import view_gmn
-
-_VIEWS: dict[str, tuple[Callable[..., Any], int, str]] = {
-    "cgn": (view_cgn, 1, "this model finds entities in one text, but two were given"),
-    "gmn": (view_gmn, 2, "this model matches pairs, so it needs a second text"),
-}
-_EXPORTED = "an ONNX export gives no attention; show the checkpoint that it was exported from"
 
 
 def show(model_or_pipeline: str | os.PathLike[str] | LatticePipeline, text: str, text_b: str | None = None) -> Page:
@@ -38,7 +29,7 @@ def show(model_or_pipeline: str | os.PathLike[str] | LatticePipeline, text: str,
             raise TypeError(f"{name} must be a str, not {type(value).__name__}")
         if not value.strip():
             raise InputError(f"{name} is empty")
-    pipe = load_showable(model_or_pipeline) if isinstance(model_or_pipeline, str | os.PathLike) else model_or_pipeline
+    pipe = load_pipeline(model_or_pipeline) if isinstance(model_or_pipeline, str | os.PathLike) else model_or_pipeline
     # A pipeline from `trust_remote_code` has classes of its own, so it is known by what it holds.
     model_type = getattr(getattr(getattr(pipe, "model", None), "config", None), "model_type", None)
     if model_type not in TASK_NAMES or not hasattr(pipe, "stream"):
@@ -47,16 +38,9 @@ def show(model_or_pipeline: str | os.PathLike[str] | LatticePipeline, text: str,
             f"pipeline(task, model=name, trust_remote_code=True) gives, not a {type(pipe).__name__}"
         )
     if not isinstance(pipe.model, torch.nn.Module):
-        raise InputError(_EXPORTED)
-    view, count, mistake = _VIEWS[model_type]
-    texts = [text] if text_b is None else [text, text_b]
-    if len(texts) != count:
-        raise InputError(mistake)
-    return view(pipe, *texts)
-
-
-def load_showable(name: str | os.PathLike[str]) -> LatticePipeline:
-    """`load_pipeline`, but an export is refused at once, whether or not its runtime is installed."""
-    if ModelFiles(name).is_export:
-        raise InputError(_EXPORTED, name)
-    return load_pipeline(name)
+        raise InputError("an ONNX export gives no attention; show the checkpoint that it was exported from")
+    if model_type == "cgn" and text_b is not None:
+        raise InputError("this model finds entities in one text, but two were given")
+    if model_type == "gmn" and text_b is None:
+        raise InputError("this model matches pairs, so it needs a second text")
+    return view_cgn(pipe, text) if text_b is None else view_gmn(pipe, text, text_b)

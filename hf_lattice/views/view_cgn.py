@@ -28,7 +28,7 @@ def view_cgn(pipe: LatticePipeline, text: str) -> Page:
         raise InputError(f"the text has {len(text):,} characters, and a page draws {MAX_CHARACTERS:,}; show a part")
     config, entities = pipe.model.config, pipe(text, aggregation_strategy="simple")
     punctuate = pipe.tokenizer.unk_token_id not in pipe.tokenizer.convert_tokens_to_ids(list(SEPARATORS))
-    fixed = [(own["start"], own["end"], own["entity_group"]) for own in entities if own["score"] == 1]
+    fixed = [(span["start"], span["end"], span["entity_group"]) for span in entities if span["score"] == 1]
     white_space = getattr(config, "white_space_in_entities", " ")
     reading = read(text, fixed, config.entity_types, white_space, punctuate)
     offsets = range(len(text)) if reading.offsets is None else reading.offsets.tolist()
@@ -39,16 +39,14 @@ def view_cgn(pipe: LatticePipeline, text: str) -> Page:
         characters = bare_characters(offsets[start], offsets[end - 1] + 1)
         if config.graphs:
             output = explain(pipe, reading.text[start:end])
-            own = [
-                Node(
-                    offsets[start + first - 1], offsets[start + last - 2] + 1, index >= end - start, len(nodes) + index
-                )
-                for index, (_, first, last) in enumerate(output.nodes.tolist())
+            local = [
+                Node(offsets[start + first - 1], offsets[start + last - 2] + 1, at >= end - start, len(nodes) + at)
+                for at, (_, first, last) in enumerate(output.nodes.tolist())
             ]
-            nodes += own
-            unread = set(characters) - {node._replace(id=None) for node in own}
-            drawn = [*sorted([*own[: end - start], *unread], key=lambda node: node.start), *own[end - start :]]
-            strips.append(draw(text, drawn, _read_edges(output, own, config.graphs, weights), entities))
+            nodes += local
+            unread = set(characters) - {node._replace(id=None) for node in local}
+            drawn = [*sorted([*local[: end - start], *unread], key=lambda node: node.start), *local[end - start :]]
+            strips.append(draw(text, drawn, _read_edges(output, local, config.graphs, weights), entities))
         else:
             strips.append(draw(text, characters, entities=entities))
 

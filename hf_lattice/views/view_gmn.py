@@ -1,11 +1,10 @@
 """A matcher's score, the two lattices, and the attention between their nodes."""
 
 import logging
-from typing import Any
 
 from transformers.utils import ModelOutput
 
-from hf_lattice.models.infer_pairs import PairSettings, prepare_pair
+from hf_lattice.models.infer_pairs import PairSettings, Record, prepare_pair
 from hf_lattice.models.pipeline_lattice import LatticePipeline
 from hf_lattice.views.attention import DIGITS, explain
 from hf_lattice.views.drawing import Node, bare_characters, draw, visible
@@ -34,7 +33,7 @@ def view_gmn(pipe: LatticePipeline, text_a: str, text_b: str) -> Page:
         )
 
     sides: list[list[Node]] = [[], []]
-    data: dict[str, Any] = {}
+    data: Record = {}
     if config.graph_layers:
         data["nodes"], seen = [], set()
         for index, (first, last, side) in enumerate(output.nodes[0].tolist()):
@@ -55,7 +54,7 @@ def view_gmn(pipe: LatticePipeline, text_a: str, text_b: str) -> Page:
     return render("gmn", config=config, prediction=prediction, settings=settings, strips=strips, data=data)
 
 
-def _cross_attention(output: ModelOutput, sides: list[list[Node]]) -> dict[str, Any]:
+def _cross_attention(output: ModelOutput, sides: list[list[Node]]) -> Record:
     a, b = ([node.id for node in nodes] for nodes in sides)
     sources = dict.fromkeys(a, b) | dict.fromkeys(b, a)
     weights = {}

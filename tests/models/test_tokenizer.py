@@ -128,29 +128,23 @@ def test_segmenters_give_the_union_of_their_paths(names):
     assert (4, "长江大桥") in paths[0] and tokenizer(text)["lattice_ids"][10][0] == WORDS.index("北京") + 2
 
 
-def test_segmenters_set_later_are_used_and_saved(tmp_path):
-    text = "南京市长江大桥"
-    tokenizer = LatticeTokenizer(tiny_lexicon(), text)
-    expected = LatticeTokenizer(tiny_lexicon(), text, segmenters=["jieba"])(text)
-    assert tokenizer(text) != expected
-    tokenizer.segmenters = ["jieba"]
+@pytest.mark.parametrize(
+    ("name", "value"), [("lexicon", Lexicon()), ("fold_digits", True), ("segmenters", ["jieba"])], ids=str
+)
+def test_a_setting_takes_effect_is_saved_and_cannot_be_assigned(name, value, tmp_path):
+    text = "南京市长江大桥2018"
+    plain = LatticeTokenizer(tiny_lexicon(), text)
+    tokenizer = LatticeTokenizer(**{"lexicon": tiny_lexicon(), "vocab": plain.get_vocab(), name: value})
     tokenizer.save_pretrained(tmp_path)
-    assert tokenizer(text) == expected == LatticeTokenizer.from_pretrained(tmp_path)(text)
+    assert plain(text) != tokenizer(text) == LatticeTokenizer.from_pretrained(tmp_path)(text)
+    assert {field: rows[0].tolist() for field, rows in tokenizer.encode_rows([[text]]).items()} == dict(tokenizer(text))
+    with pytest.raises(AttributeError, match=name):
+        setattr(plain, name, value)
+
+
+def test_an_unknown_segmenter_is_refused():
     with pytest.raises(ValueError, match="unknown segmenter"):
-        tokenizer.segmenters = ["jeiba"]
-
-
-@pytest.mark.parametrize("name", ["lexicon", "fold_digits"])
-def test_an_assigned_setting_takes_effect_and_is_saved(name, tmp_path):
-    text, old = "南京市长江大桥2018", {"lexicon": Lexicon(), "fold_digits": False}
-    new = old | {name: {"lexicon": tiny_lexicon(), "fold_digits": True}[name]}
-    vocab = LatticeTokenizer(Lexicon(), text).get_vocab()
-    tokenizer, expected = LatticeTokenizer(vocab=vocab, **old), LatticeTokenizer(vocab=vocab, **new)(text)
-    assert tokenizer(text) != expected
-    setattr(tokenizer, name, new[name])
-    tokenizer.save_pretrained(tmp_path)
-    assert tokenizer(text) == expected == LatticeTokenizer.from_pretrained(tmp_path)(text)
-    assert {field: rows[0].tolist() for field, rows in tokenizer.encode_rows([[text]]).items()} == dict(expected)
+        LatticeTokenizer(tiny_lexicon(), segmenters=["jeiba"])
 
 
 def test_a_missing_segmenter_is_named(monkeypatch):

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from hf_lattice import show
+from hf_lattice import LatticeTokenizer, show
 from hf_lattice.runtime.checkpoints import make_pipeline
 from tests.tiny import tiny_cgn
 
@@ -77,7 +77,7 @@ def test_a_long_text_is_drawn_whole_with_each_windows_own_attention(visit):
 
 def test_a_subset_of_graphs_on_segmenter_paths(visit):
     model, tokenizer = tiny_cgn(graphs=["lattice"])
-    tokenizer.segmenters = ["jieba"]
+    tokenizer = LatticeTokenizer(tokenizer.lexicon, tokenizer.get_vocab(), segmenters=["jieba"])
     pipe = make_pipeline(model, tokenizer, "cpu")
     page = visit(show(pipe, TEXT))
     assert page.each("input[name=graph]", "node.value") == ["lattice"]

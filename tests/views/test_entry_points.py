@@ -3,14 +3,14 @@
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from transformers import pipeline
 
-from hf_lattice import show
+from hf_lattice import load_pipeline, show
 from hf_lattice.cli.main import main
 from hf_lattice.views.view_cgn import MAX_CHARACTERS
+from tests.runtime.test_locating import EXPORTS
 from tests.tiny import PAIRS, SENTENCES
 
 TEXT = SENTENCES[0]["text"]
@@ -70,10 +70,8 @@ def test_a_bare_model_is_refused(tagger):
         show(tagger.model, TEXT)
 
 
-def test_an_export_is_refused(tagger, tmp_path):
-    (tmp_path / "model.onnx").touch()
-    tagger.model.config.save_pretrained(tmp_path)
-    for export in (tmp_path, SimpleNamespace(model=SimpleNamespace(config=tagger.model.config), stream=None)):
+def test_an_export_is_refused():
+    for export in (EXPORTS / "cgn", load_pipeline(EXPORTS / "cgn")):
         with pytest.raises(ValueError, match="ONNX export gives no attention"):
             show(export, TEXT)
 

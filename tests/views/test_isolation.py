@@ -49,7 +49,7 @@ def pair_report_page():
         [PairPrediction(0, [1, 0, 0], False)],
     )
     return pair_report(
-        records, [3], predictions, match.TASK.score(config, records, predictions), config, model=MARKUP, corpus=MARKUP
+        records, predictions, match.TASK.score(config, records, predictions), config, model=MARKUP, corpus=MARKUP
     )
 
 

@@ -2,7 +2,6 @@ import re
 
 from hf_lattice.models.infer_pairs import PairPrediction
 from hf_lattice.tasks import match, ner
-from hf_lattice.tasks.match_labels import gold_labels
 from hf_lattice.views.report import LISTED, entity_report, pair_report
 from tests.tiny import sentence, tiny_cgn, tiny_gmn
 
@@ -34,7 +33,7 @@ def pairs_page(labels, predictions, **settings):
     config = tiny_gmn(**settings)[0].config
     records = [{"text_a": "甲", "text_b": "乙", "label": label} for label in labels]
     scores = match.TASK.score(config, records, predictions)
-    return pair_report(records, gold_labels(config, records), predictions, scores, config, model="m", corpus="c")
+    return pair_report(records, predictions, scores, config, model="m", corpus="c")
 
 
 def test_each_entity_is_counted_once(visit):
