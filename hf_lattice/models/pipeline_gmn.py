@@ -55,8 +55,8 @@ class GMNPipeline(LatticePipeline):
 
     def scorer(self, batch_size: int | None = None, **options: object) -> PairScorer:
         """What does the work, under the config, the options that the pipeline was made with, and then these."""
-        options = {name: value for name, value in self._options(**options).items() if name != "top_k"}
-        settings = PairSettings.from_config(vars(self.model.config)).override(**options)
+        chosen = {name: value for name, value in self._options(**options).items() if name != "top_k"}
+        settings = PairSettings.from_config(vars(self.model.config)).override(**chosen)
         return PairScorer(self.backend(batch_size), settings)
 
     def stream(self, inputs: Iterable[object], batch_size: int | None = None, **options: object) -> Iterator[object]:

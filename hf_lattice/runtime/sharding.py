@@ -8,7 +8,7 @@ whatever device the models are on.
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -83,7 +83,7 @@ def _process_group() -> Iterator[None]:
         distributed.destroy_process_group()
 
 
-def _exchange(work: Work, shards: Sequence[list[Record] | None] | None, gathered: list[Any] | None) -> bool:
+def _exchange(work: Work, shards: list[Any] | None, gathered: list[Any] | None) -> bool:
     """One round, or False if the shard was None. A fault in the input is gathered too, to be reported once."""
     from torch import distributed
 

@@ -24,7 +24,7 @@ Model = TypeVar("Model", Tagger, Matcher, Masker)
 class Models:
     """With an index and no matcher, the index's matcher is served. `options` are for the bundled models."""
 
-    def __init__(self, given: Sequence[Served], index: SearchIndex | None, **options: object) -> None:
+    def __init__(self, given: Sequence[Served], index: SearchIndex | None, **options: Any) -> None:
         self.names = {"tagger": STARTER, "matcher": STARTER_MATCHER, "masker": STARTER}
         self.index, self.workers, self._options, self._failure = index, thread_count(), options, ""
         self._models: dict[type, Any] = {}

@@ -84,8 +84,8 @@ class Service:
         if not items:
             return []
         if isinstance(items[0], str):
-            results = await self._token_classification(items, parameters)
-            return results if isinstance(inputs, list) else results[0]
+            entities = await self._token_classification(items, parameters)
+            return entities if isinstance(inputs, list) else entities[0]
         parameters.allow_only("text classification", "threshold", "top_k", "function_to_apply")
         options = parameters.model_dump(include={"threshold", "function_to_apply"})
         results = await self._run(self._classes, [(pair.text, pair.text_pair) for pair in items], **options)
@@ -93,7 +93,7 @@ class Service:
         only_best = isinstance(inputs, list) and "top_k" not in parameters.model_fields_set
         return [classes[0] if only_best else classes[: parameters.top_k] for classes in results]
 
-    async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[object]:
+    async def _token_classification(self, texts: Sequence[str], parameters: schemas.Parameters) -> list[list[Record]]:
         if self._models.is_for_pairs:
             raise ValueError('inputs: this model classifies pairs; send {"text": ..., "text_pair": ...}')
         task = 'token classification (a pair is {"text": ..., "text_pair": ...})'
@@ -116,7 +116,7 @@ class Service:
         sizes = [1 + extra_cost + (len(item) if isinstance(item, str) else sum(map(len, item))) for item in items]
         return await self._batcher.run(predict, items, sizes, **options)
 
-    def _call(self, items: Sequence[object], kind: type, **options: object) -> list[object]:
+    def _call(self, items: Sequence[Any], kind: type, **options: Any) -> list[Any]:
         return self._models.get(kind)(items, **options)
 
     def _similarities(self, pairs: Pairs) -> list[Record]:

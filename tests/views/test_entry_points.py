@@ -39,6 +39,11 @@ def test_a_name_a_remote_pipeline_and_the_command_agree(checkpoints, tmp_path, n
     )
 
 
+def test_a_pair_needs_no_model(tmp_path):
+    assert run("show", "--output", tmp_path / "page.html", "怎么还款", "如何还钱") == 0
+    assert "probability of a match" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_a_model_in_training_is_shown_without_dropout_and_left_training(tagger):
     expected = show(tagger, TEXT).html
     tagger.model.train()
