@@ -10,13 +10,13 @@ import os
 import random
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
 from hf_lattice.corpora.corpus import read_corpus
-from hf_lattice.corpora.faq_groups import LabelledQueries, queries_from_pairs
+from hf_lattice.corpora.faq_groups import LabelledQueries, join_pairs
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PHRASINGS = 10
@@ -65,6 +65,14 @@ def bq_pairs(data: Path, split: str) -> list[tuple[str, str, int]]:
 
 def bq_matches(data: Path, split: str) -> list[tuple[str, str]]:
     return [(a, b) for a, b, label in bq_pairs(data, split) if label == 1]
+
+
+def queries_from_pairs(matches: Iterable[tuple[str, str]]) -> LabelledQueries:
+    """Of each group that the pairs connect, one text is indexed and up to two are asked."""
+    generator = random.Random(0)
+    drawn = [generator.sample(group, min(3, len(group))) for group in join_pairs(matches)]
+    queries = [(text, entry) for entry, group in enumerate(drawn) for text in group[1:]]
+    return LabelledQueries([group[:1] for group in drawn], queries)
 
 
 def bq(data: Path, split: str) -> LabelledQueries:

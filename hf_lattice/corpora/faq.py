@@ -40,7 +40,7 @@ def read_faq(
     return entries
 
 
-def is_faq(source: object, *, columns: Any = None, separator: str | None = None, **options: Any) -> bool:
+def is_faq(source: object, *, columns: object = None, separator: str | None = None, **options: Any) -> bool:
     """Whether a corpus is a file of a FAQ or of texts grouped by intent, by its headings or the options for it."""
     if not (isinstance(source, str | os.PathLike) and os.path.isfile(source)):
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hf_lattice.io.reading import Reading, peek, shown
+from hf_lattice.io.reading import Reading, Record, peek, shown
 from hf_lattice.io.schema import Schema
 from hf_lattice.io.tables import Source, suffix
 
@@ -39,7 +39,7 @@ def as_objects(source: Source, reading: Reading, schema: Schema) -> Source:
     return source
 
 
-def _yaml_objects(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _yaml_objects(text: str, reading: Reading) -> Iterator[tuple[int, object]]:
     import yaml
 
     try:
@@ -67,9 +67,9 @@ def _yaml_objects(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
             reading.note("no_intent", "synonyms, patterns and lookup tables, left out", line)
 
 
-def _rasa_intent(item: dict[str, Any], responses: Any) -> dict[str, Any]:
+def _rasa_intent(item: Record, responses: object) -> Record:
     if isinstance(examples := item.get("examples", ""), str):
         examples = [line.strip().removeprefix("-") for line in examples.splitlines()]
-    texts = [_RASA_MARK.sub(r"\1", str(own.get("text", "") if isinstance(own, dict) else own)) for own in examples]
+    texts = [_RASA_MARK.sub(r"\1", str(text.get("text", "") if isinstance(text, dict) else text)) for text in examples]
     answers = responses.get(f"utter_{item['intent']}") if isinstance(responses, dict) else None
     return {"intent": item["intent"], "similar": texts, "answer": answers[:1] if isinstance(answers, list) else None}

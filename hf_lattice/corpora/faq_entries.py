@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 EntryId = str | int
 
@@ -15,7 +15,7 @@ class Entry(NamedTuple):
     answer: str | None = None
 
 
-def as_entries(items: Iterable[str | Mapping[str, Any] | Entry]) -> list[Entry]:
+def as_entries(items: Iterable[str | Mapping[str, object] | Entry]) -> list[Entry]:
     """Checks what a program passes: texts, entries, or objects with `text` and any of `id`, `similar` and `answer`."""
     if isinstance(items, str | Mapping | Entry):
         raise TypeError("expected a list of texts or entries; put a single one in a list")

@@ -1,6 +1,5 @@
 """Groups of texts that mean the same, as entries to index and queries whose right entry is known."""
 
-import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -29,11 +28,3 @@ def join_pairs(matches: Iterable[tuple[str, str]]) -> list[list[str]]:
     for text, group in zip(numbers, connected_components(graph, directed=False)[1].tolist(), strict=True):
         groups.setdefault(group, []).append(text)
     return list(groups.values())
-
-
-def queries_from_pairs(matches: Iterable[tuple[str, str]]) -> LabelledQueries:
-    """Of each group that the pairs connect, one text is indexed and up to two are asked."""
-    generator = random.Random(0)
-    drawn = [generator.sample(group, min(3, len(group))) for group in join_pairs(matches)]
-    queries = [(text, entry) for entry, group in enumerate(drawn) for text in group[1:]]
-    return LabelledQueries([group[:1] for group in drawn], queries)

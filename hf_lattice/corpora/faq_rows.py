@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from hf_lattice.corpora.faq_documents import as_objects
 from hf_lattice.corpora.faq_entries import EntryId
@@ -156,17 +155,17 @@ def faq_rows(reading: Reading, columns: Columns, grouped: bool) -> list[FaqRow]:
     is_open = table.kind in ("text", "xlsx") and table.width - 1 in layout.get("similar", ())
     is_guessed, rows = table.header is None and "answer" in layout and not columns, list[FaqRow]()
     for line, cells in table.rows(blanks=True, ragged=is_open):
-        own = {role: [cells[place] for place in places] for role, places in layout.items()}
-        own |= {"similar": own["similar"] + cells[table.width :]} if is_open else {}
-        enabled, disabled = (binary(str(own.get(role, [""])[0])) for role in ("enabled", "disabled"))
+        by_role = {role: [cells[place] for place in places] for role, places in layout.items()}
+        by_role |= {"similar": by_role["similar"] + cells[table.width :]} if is_open else {}
+        enabled, disabled = (binary(str(by_role.get(role, [""])[0])) for role in ("enabled", "disabled"))
         if enabled == 0 or disabled == 1:
             reading.note("disabled", "entries that are marked as disabled, left out", line)
-        elif (row := _row(line, own, table, layout)).question and is_guessed and not row.answer:
+        elif (row := _row(line, by_role, table, layout)).question and is_guessed and not row.answer:
             _continue_answer(rows, row, reading)
         else:
             rows.append(row)
-    has_own_ids = "id" in layout and "id" not in dict(columns) and "intent" not in layout
-    return _checked_ids(rows, table, layout["id"][0]) if grouped and has_own_ids else rows
+    ids_by_heading = "id" in layout and "id" not in dict(columns) and "intent" not in layout
+    return _checked_ids(rows, table, layout["id"][0]) if grouped and ids_by_heading else rows
 
 
 def _continue_answer(rows: list[FaqRow], row: FaqRow, reading: Reading) -> None:
@@ -174,11 +173,11 @@ def _continue_answer(rows: list[FaqRow], row: FaqRow, reading: Reading) -> None:
     if str(row.question).endswith(("?", "？", "吗")):
         raise reading.error("may be a question with no answer, or a part of the answer above; see --columns", row.line)
     reading.note("continued", "lines with no delimiter, added to the answer above", row.line)
-    above = next(own for own in reversed(rows) if own.answer)
+    above = next(earlier for earlier in reversed(rows) if earlier.answer)
     above.answer = f"{above.answer}\n{row.question}"
 
 
-def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator[str]:
+def _texts(cells: Sequence[object], name: str, line: int, table: Table) -> Iterator[str]:
     """JSON may list several, each a text or an object that holds one."""
     for item in (item for cell in cells for item in (cell if isinstance(cell, list) else [cell])):
         if isinstance(item, dict):
@@ -187,7 +186,7 @@ def _texts(cells: Sequence[Any], name: str, line: int, table: Table) -> Iterator
             yield text
 
 
-def _row(line: int, cells: dict[str, list[Any]], table: Table, layout: dict[str, list[int]]) -> FaqRow:
+def _row(line: int, cells: dict[str, list[object]], table: Table, layout: dict[str, list[int]]) -> FaqRow:
     headings = {role: table.header[places[0]] for role, places in layout.items()} if table.header else {}
     row = FaqRow(line)
     for role in cells.keys() & {"question", "intent", "id"}:

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict
 from itertools import combinations
-from typing import Any
 
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.spans import flatten
 from hf_lattice.io.reading import Record, fold
 from hf_lattice.models.text_lexicon import Lexicon
 
-LOW_COVERAGE = 0.3
+_LOW_COVERAGE = 0.3
 _COVERAGE_TEXTS = 5000
 _PERCENTILES = (("min", 0), ("median", 50), ("p95", 95), ("max", 100))
 
@@ -21,7 +20,7 @@ def _texts(record: Record) -> tuple[str, ...]:
     return (record["text"],) if "text" in record else tuple(sorted((record["text_a"], record["text_b"])))
 
 
-def _labels(corpus: Corpus) -> Counter[Any]:
+def _labels(corpus: Corpus) -> Counter[int | str]:
     """Counts by label, of entities or of pairs. Graded similarity has none."""
     labelled = (item for record in corpus.records for item in record.get("entities", [record]))
     return Counter(item["label"] for item in labelled if isinstance(item.get("label"), int | str))
@@ -42,11 +41,11 @@ def _duplicates(corpus: Corpus) -> tuple[int, int]:
     return len(corpus.records) - len(first), conflicts
 
 
-def _summary(corpus: Corpus, lexicon: Lexicon | None) -> dict[str, Any]:
+def _summary(corpus: Corpus, lexicon: Lexicon | None) -> Record:
     texts = [text for record in corpus.records for text in _texts(record)]
     lengths, labels, (duplicates, conflicts) = sorted(map(len, texts)) or [0], _labels(corpus), _duplicates(corpus)
     sample = texts[:: -(-len(texts) // _COVERAGE_TEXTS) or 1]
-    summary: dict[str, Any] = {
+    summary: Record = {
         "task": corpus.task,
         "format": corpus.format,
         "records": len(corpus.records),
@@ -71,7 +70,7 @@ def _summary(corpus: Corpus, lexicon: Lexicon | None) -> dict[str, Any]:
     return summary
 
 
-def _own_warnings(corpus: Corpus, summary: dict[str, Any]) -> Iterator[str]:
+def _split_warnings(corpus: Corpus, summary: Record) -> Iterator[str]:
     yield from map(str, corpus.problems)
     if count := summary.get("overlapping_entities"):
         yield f"nested or overlapping entities, of which a flat model learns the longest: {count:,}"
@@ -84,7 +83,7 @@ def _own_warnings(corpus: Corpus, summary: dict[str, Any]) -> Iterator[str]:
         yield "has no entities"
     if "label_type" in summary and len(summary["labels"]) == 1:
         yield f"every pair has the label {next(iter(summary['labels']))}"
-    if (coverage := summary["lexicon_coverage"]) is not None and coverage < LOW_COVERAGE:
+    if (coverage := summary["lexicon_coverage"]) is not None and coverage < _LOW_COVERAGE:
         yield f"low lexicon coverage: only {coverage:.1%} of characters are inside a word of the lexicon"
 
 
@@ -99,14 +98,14 @@ def _unseen_labels(splits: dict[str, Corpus], train: str) -> Iterator[str]:
             yield f"{name}: labels that {train} lacks, which count as missed: {', '.join(unseen)}"
 
 
-def corpus_report(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> dict[str, Any]:
+def corpus_report(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> Record:
     """`{"splits": counts for each, "shared": records in two splits, "warnings": [...]}`, ready for JSON.
 
     The training split is the first with "train" in its name, or else the first. Lexicon coverage is measured on at
     most 5,000 evenly spaced texts of each split.
     """
     summaries = {name: _summary(corpus, lexicon) for name, corpus in splits.items()}
-    warnings = [f"{name}: {text}" for name in splits for text in _own_warnings(splits[name], summaries[name])]
+    warnings = [f"{name}: {text}" for name in splits for text in _split_warnings(splits[name], summaries[name])]
     names = sorted(splits, key=lambda name: "train" not in name.replace("\\", "/").rpartition("/")[2].lower())
     keys = {name: Counter(map(_texts, splits[name].records)) for name in names} if len(names) > 1 else {}
     shared = []
@@ -114,11 +113,5 @@ def corpus_report(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> 
         if count := sum(count for key, count in keys[later].items() if key in keys[earlier]):
             shared.append({"split": later, "also_in": earlier, "records": count})
             warnings.append(f"{later}: records that also occur in {earlier}: {count:,}")
-    if keys:
-        warnings.extend(_unseen_labels(splits, names[0]))
+    warnings.extend(_unseen_labels(splits, names[0]))
     return {"splits": summaries, "shared": shared, "warnings": warnings}
-
-
-def corpus_warnings(splits: dict[str, Corpus], lexicon: Lexicon | None = None) -> list[str]:
-    """The warnings that `inspect` prints and training logs, each starting with its split's name."""
-    return corpus_report(splits, lexicon)["warnings"]

@@ -4,10 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, islice
-from typing import Any
 
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.reading import Line, Reading, fold, peek, shown
+from hf_lattice.io.reading import Line, Reading, Record, fold, peek, shown
 
 # Narrower than JSON itself, since a line of chat may well start with [哈哈] or {.
 _OPENING = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*["']|(?:\[\s*)+"|\[{9}|(?:\[\s*[\[\]{]?|\{)\s*$)""")
@@ -21,8 +20,8 @@ def looks_like_json(sample: Sequence[Line]) -> bool:
     return any(map(_OPENING.match, islice((line for _, line in sample if line.strip()), 3)))
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _unique_keys(pairs: list[tuple[str, object]]) -> Record:
+    found: Record = {}
     for key, value in pairs:
         if found.setdefault(key, value) is not value and found[key] != value:
             raise ValueError(f"the key {shown(key)} occurs twice in one object, with different values")
@@ -32,7 +31,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys)
 
 
-def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, object]]:
     """The values in a text, with an outer array of records opened so that each has its own line number."""
     at, end, in_array = 0, 0, False
     while start := _VALUE_START.search(text, end):
@@ -56,19 +55,19 @@ def _values(text: str, line: int, reading: Reading) -> Iterator[tuple[int, Any]]
         raise reading.error("not valid JSON: the file ends inside an array", line)
 
 
-def _stream(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
+def _stream(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, object]]:
     """Line by line while each holds whole values; from the first that does not, the rest as one text."""
     rest = dropwhile(lambda line: not line[1].strip(), lines)
     for count, (number, line) in enumerate(rest):
         try:
-            values: Iterable[tuple[int, Any]] = list(_values(line, number, reading))
+            values: Iterable[tuple[int, object]] = list(_values(line, number, reading))
         except InputError:
             following = [] if count and line.strip() not in ("{", "[") else [text for _, text in rest]
             values = _values("\n".join([line, *following]), number, reading)
         yield from values
 
 
-def json_values(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, Any]]:
+def json_values(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[int, object]]:
     """A file that is one object may hold its records under a key such as "data"."""
     head, values = peek(_stream(lines, reading), 2)
     fields = head[0][1] if len(head) == 1 and isinstance(head[0][1], dict) else {}

@@ -37,7 +37,7 @@ def encodable(text: str, notes: Counter[str]) -> str:
     return replaced if count else text
 
 
-def _cell(value: Any, notes: Counter[str], guard: bool) -> Any:
+def _cell(value: object, notes: Counter[str], guard: bool = False) -> object:
     if isinstance(value, list | dict):
         value = json_line(value).removesuffix("\n")
     if guard and isinstance(value, str) and _FORMULA.match(value):
@@ -46,7 +46,7 @@ def _cell(value: Any, notes: Counter[str], guard: bool) -> Any:
     return encodable(value, notes) if isinstance(value, str) else value
 
 
-def write_rows(rows: Iterable[Iterable[Any]], file: TextIO, to: str, notes: Counter[str], *, named: bool) -> None:
+def write_rows(rows: Iterable[Iterable[object]], file: TextIO, to: str, notes: Counter[str], *, named: bool) -> None:
     """No cell becomes a formula. A `named` CSV file starts with a byte order mark, or Excel would garble Chinese."""
     cells = ([_cell(value, notes, guard=to != "xlsx") for value in row] for row in rows)
     if to == "xlsx":
@@ -61,7 +61,7 @@ def write_rows(rows: Iterable[Iterable[Any]], file: TextIO, to: str, notes: Coun
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
 
 
-def record_rows(records: Iterable[Record], notes: Counter[str]) -> Iterator[list[Any]]:
+def record_rows(records: Iterable[Record], notes: Counter[str]) -> Iterator[Sequence[object]]:
     """A header of the first records' keys, and then a row for each record."""
     sample, records = peek(records)
     header = dict.fromkeys(chain.from_iterable(sample))
@@ -94,22 +94,22 @@ def rewrite_texts(
         named, notes = output not in (None, "-"), Counter[str]()
         rows = _changed(table, list(dict.fromkeys(places)), change)
         objects = (_as_object(cells, table, columns) for cells in rows)
-        own = {"text": "delimited", "xlsx": "xlsx" if named else "csv", "lines": "lines"}.get(table.kind, "jsonl")
-        to = suffix(output)[1:] if suffix(output)[1:] in (*TABLE_FORMATS, "jsonl") else own
-        whole = record_rows(objects, notes) if own == "jsonl" else chain([table.header] if table.header else [], rows)
-        if own == "delimited" and (suffix(output) == suffix(path) or to == own):
+        shape = {"text": "delimited", "xlsx": "xlsx" if named else "csv", "lines": "lines"}.get(table.kind, "jsonl")
+        to = suffix(output)[1:] if suffix(output)[1:] in (*TABLE_FORMATS, "jsonl") else shape
+        headed = chain[Sequence[object]]([table.header] if table.header else [], rows)
+        if shape == "delimited" and (suffix(output) == suffix(path) or to == shape):
             file.write("\ufeff" if suffix(output) == ".csv" else "")
-            _write_as_read(whole, file, table, notes)
+            _write_as_read(headed, file, table, notes)
         elif to in TABLE_FORMATS:
-            write_rows(whole, file, to, notes, named=named)
+            write_rows(record_rows(objects, notes) if shape == "jsonl" else headed, file, to, notes, named=named)
         else:
-            file.writelines(map(json_line, objects) if to == "jsonl" else (encodable(t, notes) + "\n" for (t,) in rows))
+            file.writelines(map(json_line, objects) if to == "jsonl" else (f"{_cell(t, notes)}\n" for (t,) in rows))
     table.reading.warn()
     for note, times in (+notes).items():
         logger.warning("%s: %s: %d", output or "standard output", note, times)
 
 
-def _changed(table: Table, places: list[int], change: Change) -> Iterator[list[Any]]:
+def _changed(table: Table, places: list[int], change: Change) -> Iterator[list[object]]:
     """A cell whose text stays the same keeps its type."""
     read, kept = tee(table.rows(blanks=True))
     headings = None if table.kind == "lines" else [table.header[at] if table.header else "" for at in places]
@@ -121,19 +121,19 @@ def _changed(table: Table, places: list[int], change: Change) -> Iterator[list[A
         yield [changed.get(place, cell) for place, cell in enumerate(cells)]
 
 
-def _write_as_read(rows: Iterable[list[str]], file: TextIO, table: Table, notes: Counter[str]) -> None:
+def _write_as_read(rows: Iterable[Sequence[object]], file: TextIO, table: Table, notes: Counter[str]) -> None:
     options = table.reading.options
     delimiter = "," if options.delimiter in (None, NO_DELIMITER) else str(options.delimiter)
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     for row in rows:
-        cells = [encodable(cell, notes) for cell in row]
+        cells = [encodable(str(cell), notes) for cell in row]
         if options.quoting == "none":
             file.write(delimiter.join(cells) + "\n")
         else:
             writer.writerow(cells)
 
 
-def _as_object(cells: list[Any], table: Table, columns: Sequence[str]) -> Record:
+def _as_object(cells: list[object], table: Table, columns: Sequence[str]) -> Record:
     header = table.header or ["text"] * (table.width == 1) + [""] * table.width
     value: Record = {}
     for number, (heading, cell) in enumerate(zip(header, cells, strict=False), 1):

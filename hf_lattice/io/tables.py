@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hf_lattice.io.arrow import parquet_objects
 from hf_lattice.io.delimited import delimited_rows
 from hf_lattice.io.json_values import json_values, looks_like_json
-from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Cell, Reading, Row, cell_text, peek, shown
+from hf_lattice.io.reading import MAX_COLUMNS, MAX_TITLE_LINES, Cell, Reading, Record, Row, cell_text, peek, shown
 from hf_lattice.io.schema import Schema, filled, find_header, named_columns, usual_width
 from hf_lattice.io.text_files import MAX_BYTES, FilePath, decode_lines, open_bytes
 from hf_lattice.io.workbooks import workbook_rows
@@ -179,7 +179,7 @@ def table_of_rows(kind: str, rows: Iterable[Row], schema: Schema, reading: Readi
     return Table(kind, reading, header, width, sample[at or titles][0] if sample else 1, data, rows)
 
 
-def inner_key(value: Any, name: str) -> tuple[dict[str, Any], str] | None:
+def inner_key(value: object, name: str) -> tuple[Record, str] | None:
     """The object that holds `outer.inner`, and its key there."""
     *outer, key = name.split(".")
     for part in outer:
@@ -188,7 +188,7 @@ def inner_key(value: Any, name: str) -> tuple[dict[str, Any], str] | None:
 
 
 def _object_rows(
-    values: Iterable[tuple[int, Any]], header: list[str], requested: Sequence[str], reading: Reading
+    values: Iterable[tuple[int, object]], header: list[str], requested: Sequence[str], reading: Reading
 ) -> Iterator[Row]:
     """`header` grows by each new key. The items of a list have their numbers as keys."""
     for line, value in values:

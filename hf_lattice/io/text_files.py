@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, cast
 
 from hf_lattice.io.errors import InputError
 
@@ -43,7 +44,8 @@ def open_bytes(path: FilePath, max_bytes: int | None = MAX_BYTES) -> Iterator[io
     """A file, or standard input for "-", whose `peek` shows the first MiB. Gzip is undone, up to `max_bytes`."""
     if path != "-" and (os.path.isdir(path) or not os.path.exists(path)):
         raise InputError("is a folder, and a file is needed" if os.path.isdir(path) else "no such file", path)
-    with io.BufferedReader(sys.stdin.buffer if path == "-" else open(path, "rb"), _CHUNK) as file:
+    # Buffered twice, since a pipe alone would give `peek` only what has come so far.
+    with io.BufferedReader(cast(Any, sys.stdin.buffer if path == "-" else open(path, "rb")), _CHUNK) as file:
         if not file.peek().startswith(b"\x1f\x8b"):
             yield file
             return

@@ -53,7 +53,7 @@ def kept_columns(
     return fields
 
 
-def as_json(value: Any) -> Any:
+def as_json(value: object) -> object:
     """JSON has no NaN, dates or decimals."""
     if isinstance(value, dict):
         return {str(key): as_json(item) for key, item in value.items()}

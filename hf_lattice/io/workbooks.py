@@ -6,18 +6,22 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.io.reading import MAX_COLUMNS, Cell, Reading, Row
 from hf_lattice.io.text_files import MAX_BYTES
+
+if TYPE_CHECKING:
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet.worksheet import Worksheet
 
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 2**20, 32_767
 # What XML cannot hold, and an underscore that would be taken for the start of such an escape.
 _ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _shown(cell: Any, saved: Any, reading: Reading) -> str:
+def _shown(cell: "ReadOnlyCell", saved: "ReadOnlyCell", reading: Reading) -> str:
     """A number keeps the zeros that its format puts in front, and a date has no time of day unless it holds one.
 
     `saved` is the same cell, with its result in place of a formula.
@@ -38,9 +42,9 @@ def _shown(cell: Any, saved: Any, reading: Reading) -> str:
     return text
 
 
-def _sheet_rows(sheet: Any, results: Any, reading: Reading) -> list[Row]:
-    for own in (sheet, results):
-        own.reset_dimensions()  # Some writers state a size that is too small, which would cut the table.
+def _sheet_rows(sheet: "Worksheet", results: "Worksheet", reading: Reading) -> list[Row]:
+    sheet.reset_dimensions()  # Some writers state a size that is too small, which would cut the table.
+    results.reset_dimensions()
     rows, later = list[Row](), enumerate(results.iter_rows(), 1)
     for number, row in enumerate(sheet.iter_rows(), 1):
         # A cell that is only formatted pads its row as far as the sheet's last column.
@@ -48,7 +52,7 @@ def _sheet_rows(sheet: Any, results: Any, reading: Reading) -> list[Row]:
         if number > _EXCEL_ROWS or width > MAX_COLUMNS:
             raise reading.error(f"is over the limit of {_EXCEL_ROWS:,} rows or {MAX_COLUMNS:,} columns", number)
         has_formula = any(cell.data_type == "f" for cell in row)
-        saved = next(own for at, own in later if at == number) if has_formula else row
+        saved = next(cells for at, cells in later if at == number) if has_formula else row
         rows.append((number, [_shown(row[place], saved[place], reading) for place in range(width)]))
     return rows
 
@@ -56,14 +60,14 @@ def _sheet_rows(sheet: Any, results: Any, reading: Reading) -> list[Row]:
 def _chosen_rows(content: bytes, reading: Reading) -> list[Row]:
     from openpyxl import load_workbook
 
-    book, results = (load_workbook(io.BytesIO(content), read_only=True, data_only=own) for own in (False, True))
+    book, results = (load_workbook(io.BytesIO(content), read_only=True, data_only=saved) for saved in (False, True))
     names = [sheet.title for sheet in book.worksheets]
     if (wanted := reading.options.sheet) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         if (name := wanted if wanted in names else numbered.get(str(wanted))) is None:
             raise reading.error(f"has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}")
         return _sheet_rows(book[name], results[name], reading)
-    read = {own: _sheet_rows(book[own], results[own], reading) for own in names if book[own].sheet_state == "visible"}
+    read = {tab: _sheet_rows(book[tab], results[tab], reading) for tab in names if book[tab].sheet_state == "visible"}
     tables = [name for name, rows in read.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
     tables = tables or [name for name, rows in read.items() if any(cells for _, cells in rows)]
     if len(tables) > 1:
@@ -89,12 +93,12 @@ def workbook_rows(content: bytes, reading: Reading) -> list[Row]:
     return [(number, cells + [""] * (width - len(cells)) if cells else cells) for number, cells in rows]
 
 
-def write_workbook(rows: Iterable[Iterable[Any]], file: IO[bytes]) -> None:
+def write_workbook(rows: Iterable[Iterable[object]], file: IO[bytes]) -> None:
     """A string is stored as text, so that it is never run as a formula or rounded as a number."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    def stored(value: Any, number: int) -> Any:
+    def stored(value: object, number: int) -> object:
         if isinstance(value, Cell) and not value.fault:
             cell = WriteOnlyCell(sheet, value.value)
             cell.number_format = value.number_format

@@ -112,8 +112,8 @@ class EncoderVectors:
         for length in np.unique(lengths).tolist():
             rows = torch.from_numpy(np.flatnonzero(lengths == length))
             for batch in rows.split(max(1, _TOKENS_PER_BATCH // (length + 2))):
-                known = ([self.vocab.get(own, unknown) for own in words[row][:length]] for row in batch.tolist())
-                ids = [[tokenizer.cls_token_id, *own, tokenizer.sep_token_id] for own in known]
+                known = ([self.vocab.get(char, unknown) for char in words[row][:length]] for row in batch.tolist())
+                ids = [[tokenizer.cls_token_id, *inner, tokenizer.sep_token_id] for inner in known]
                 states = model(torch.tensor(ids, device=self.device), output_hidden_states=True).hidden_states
                 pooled[batch] = torch.cat([states[depth][:, 1:-1].float().mean(1) for depth in depths], dim=1).cpu()
                 progress.update(len(batch))

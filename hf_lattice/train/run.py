@@ -11,7 +11,7 @@ from typing import Any
 from transformers import set_seed
 
 from hf_lattice.corpora.corpus import Records
-from hf_lattice.corpora.inspection import corpus_warnings
+from hf_lattice.corpora.inspection import corpus_report
 from hf_lattice.hub.card import render_card
 from hf_lattice.hub.privacy import public_name
 from hf_lattice.hub.pushing import Repo
@@ -180,7 +180,7 @@ class _Run:
         return made
 
     def _check(self) -> None:
-        for warning in corpus_warnings(self.splits, self.tokenizer.lexicon):
+        for warning in corpus_report(self.splits, self.tokenizer.lexicon)["warnings"]:
             logger.warning("%s", warning)
         for name, split in self.splits.items():
             try:

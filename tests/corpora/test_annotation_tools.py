@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hf_lattice.corpora.corpus import hub_splits, read_corpus
-from hf_lattice.corpora.inspection import corpus_warnings
+from hf_lattice.corpora.inspection import corpus_report
 from hf_lattice.io.errors import InputError
 
 from .samples import BIO, SENTENCES, json_lines, problems, sentence
@@ -210,6 +210,6 @@ def test_a_table_of_entities_after_a_spreadsheet_saved_it(read):
 
 def test_labels_that_look_alike_warn(read):
     corpus = read(json_lines([sentence("去沪杭", (1, 2, "LOC"), (2, 3, "ｌｏｃ"))]))
-    assert corpus_warnings({"train": corpus}) == [
+    assert corpus_report({"train": corpus})["warnings"] == [
         "train: labels that differ only in case, width or punctuation are learned apart: LOC, ｌｏｃ"
     ]

@@ -6,7 +6,7 @@ import sys
 
 from hf_lattice.cli.main import main
 from hf_lattice.corpora.corpus import Corpus, read_corpus
-from hf_lattice.corpora.inspection import corpus_warnings
+from hf_lattice.corpora.inspection import corpus_report
 
 from .samples import PAIRS, SENTENCES, columns, json_lines, sentence, table
 
@@ -55,21 +55,21 @@ def test_inspect(save, capsys):
 def test_warnings_for_entities():
     nested = sentence("北京大学", (0, 2, "LOC"), (0, 4, "ORG"))
     splits = {"dev": Corpus("ner", "json", [nested, SENTENCES[0]]), "train": Corpus("ner", "json", [nested] * 2)}
-    assert corpus_warnings(splits) == [
+    assert corpus_report(splits)["warnings"] == [
         "dev: nested or overlapping entities, of which a flat model learns the longest: 1",
         "train: nested or overlapping entities, of which a flat model learns the longest: 2",
         "train: duplicates of an earlier record: 1, of which 0 conflict",
         "dev: records that also occur in train: 1",
         "dev: labels that train lacks, which count as missed: PER (1)",
     ]
-    assert corpus_warnings({"train": Corpus("ner", "json", SENTENCES)}) == []
+    assert corpus_report({"train": Corpus("ner", "json", SENTENCES)})["warnings"] == []
 
 
 def test_warnings_for_pairs():
     swapped = {"text_a": PAIRS[0]["text_b"], "text_b": PAIRS[0]["text_a"], "label": 0}
     graded = {"text_a": "甲", "text_b": "乙", "label": 0.5}
     splits = {"train": Corpus("match", "tsv", [*PAIRS, swapped]), "test": Corpus("match", "tsv", [graded])}
-    assert corpus_warnings(splits) == [
+    assert corpus_report(splits)["warnings"] == [
         "train: duplicates of an earlier record: 1, of which 1 conflict",
         "test: has graded labels, but train has binary labels; give --label-type",
     ]

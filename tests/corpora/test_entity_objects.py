@@ -88,7 +88,7 @@ def test_indented_objects_one_after_another(read):
         ('{"text": "北京", "label": {"LOC": {"上海": [[0, 1]]}}}', "holds '北京', not the stated '上海'"),
         ('{"text": "北京", "label": [[0, 1, "LOC", "北京"]]}', "fits with --span-ends inclusive"),
         ('{"text": "😀北京", "label": [[2, 4, "LOC", "北京"]]}', "fits with --offset-unit utf-16"),
-        ('{"tokens": ["北", "京"], "tags": ["O"]}', "2 tokens but 1 tags"),
+        ('{"tokens": ["北", "京"], "tags": ["O"]}', "1 tags for 2 characters in 2 tokens"),
         ('{"tokens": ["北", "京"], "tags": [1, 2]}', "--tag-names"),
         ('{"text": "北京", "label": [], "label": [[0, 2, "LOC"]]}', "occurs twice"),
         ('{"text": "北京", "entitys": [[0, 2, "LOC"]]}', "no known key .* 'entitys'.*--columns"),

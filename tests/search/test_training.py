@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.faq_data import queries_from_pairs
 from hf_lattice import Matcher
 from hf_lattice.cli.main import main
-from hf_lattice.corpora.faq_groups import queries_from_pairs
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train import faq_tuning

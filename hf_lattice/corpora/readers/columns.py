@@ -4,9 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from hf_lattice.corpora.readers.tag_lists import is_tag_list, tag_list_column
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
@@ -86,19 +85,6 @@ def recognises(sample: Sequence[Line], reading: Reading) -> bool:
     return sum(not _holds_tags(cells) for cells in long) < 2
 
 
-class _Layout(NamedTuple):
-    """`token`, `tag` and any `sentence_id` are positions. `tags` are the sample's, and `start` is the first line."""
-
-    delimiter: str
-    width: int
-    header: list[str] | None
-    token: int
-    tag: int
-    sentence_id: int | None
-    tags: set[str]
-    start: int
-
-
 def _tag_column(columns: Sequence[Sequence[str]], reading: Reading) -> int:
     labels = {i: {parse_tag(cell)[1] for cell in cells} for i, cells in enumerate(columns) if _holds_tags(cells)}
     found = list(labels) or [len(columns) - 1]
@@ -113,43 +99,45 @@ def _tag_column(columns: Sequence[Sequence[str]], reading: Reading) -> int:
     return found[0]
 
 
-def _layout(sample: Sequence[Line], reading: Reading) -> _Layout:
-    delimiter, rows = _sample_rows(sample, reading)
-    if not rows:
-        raise reading.error("expected a token and a tag on each line; see --delimiter and --format", sample[0][0])
-    width, schema = len(rows[0]), _SCHEMA.requesting(reading.options.columns)
-    head = [(n, _split(line, delimiter)) for n, line in sample[:100] if line.strip(" \t,;|") and line[0] not in "#-"]
-    at = find_header(head, schema, reading.options.header)
-    # A lone heading such as 字 may be the first token.
-    header = head[at][1] if at is not None and (reading.options.header or schema.score(head[at][1]) > 1) else None
-    columns = list(zip(*[row for row in rows if row != header] or rows, strict=True))
-    numbers = [i for i, cells in enumerate(columns) if width > 2 and all(cell.isdecimal() for cell in cells)]
-    if reading.options.columns:
-        table = Table("text", reading, header, width, sample[0][0], rows, iter(()))
-        token, tag = (table.column(name, "--columns") for name in reading.options.columns[:2])
-    else:
-        tag = _tag_column(columns, reading)
-        others = [i for i in range(width) if i != tag]
-        named = [i for i in others if i in schema.columns(header).get("token", ())]
-        token = (named or [i for i in others if i not in numbers and any(columns[i])] or others)[0]
-    ids = (i for i in numbers if i < token and 2 * sum(a == b for a, b in pairwise(columns[i])) >= len(rows) - 1)
-    untagged = takewhile(lambda row: len(row[1]) != width and len(row[1][0]) > 1, head[:MAX_TITLE_LINES])
-    titles = [number for number, cells in (head[:at] if header else untagged) if not any(map(_is_tag, cells))]
-    for number in titles:
-        reading.note("title", "lines above the first row, skipped as a title", number)
-    start = max(titles, default=0) + 1
-    return _Layout(delimiter, width, header, token, tag, next(ids, None), set(columns[tag]), start)
+class _Layout:
+    """Where a file's first lines show the token, the tag and any sentence id to be, and the line to `start` at."""
 
+    def __init__(self, sample: Sequence[Line], reading: Reading) -> None:
+        self.delimiter, rows = _sample_rows(sample, reading)
+        if not rows:
+            raise reading.error("expected a token and a tag on each line; see --delimiter and --format", sample[0][0])
+        self.width, schema = len(rows[0]), _SCHEMA.requesting(reading.options.columns)
+        head = [(n, _split(text, self.delimiter)) for n, text in sample[:100] if re.match("(?![#-]).*[^ \t,;|]", text)]
+        at = find_header(head, schema, reading.options.header)
+        # A lone heading such as 字 may be the first token.
+        header = head[at][1] if at is not None and (reading.options.header or schema.score(head[at][1]) > 1) else None
+        columns = list(zip(*[row for row in rows if row != header] or rows, strict=True))
+        numbers = [i for i, cells in enumerate(columns) if self.width > 2 and all(map(str.isdecimal, cells))]
+        if reading.options.columns:
+            table = Table("text", reading, header, self.width, sample[0][0], rows, iter(()))
+            self.token, self.tag = (table.column(name, "--columns") for name in reading.options.columns[:2])
+        else:
+            self.tag = _tag_column(columns, reading)
+            others = [i for i in range(self.width) if i != self.tag]
+            named = [i for i in others if i in schema.columns(header).get("token", ())]
+            self.token = (named or [i for i in others if i not in numbers and any(columns[i])] or others)[0]
+        ids = (i for i in numbers if 2 * sum(a == b for a, b in pairwise(columns[i])) >= len(rows) - 1)
+        untagged = takewhile(lambda row: len(row[1]) != self.width and len(row[1][0]) > 1, head[:MAX_TITLE_LINES])
+        titles = [number for number, cells in (head[:at] if header else untagged) if not any(map(_is_tag, cells))]
+        for number in titles:
+            reading.note("title", "lines above the first row, skipped as a title", number)
+        self.header, self.start = header, max(titles, default=0) + 1
+        self.sentence_id, self.tags = next((i for i in ids if i < self.token), None), set(columns[self.tag])
 
-def _row(layout: _Layout, line: str) -> tuple[str, str, str] | None:
-    """`(token, tag, sentence id)`, or None if the line is not a row."""
-    cells = _split(line, layout.delimiter)
-    if cells == layout.header or not max(layout.token, layout.tag) < len(cells) <= layout.width:
-        return None
-    token, tag = cells[layout.token].strip(" "), cells[layout.tag].strip()
-    if line.startswith("#") and not (_is_tag(tag) or tag in layout.tags):
-        return None
-    return " " if token in (SPACE, "") else token, tag, "" if layout.sentence_id is None else cells[layout.sentence_id]
+    def row(self, line: str) -> tuple[str, str, str] | None:
+        """`(token, tag, sentence id)`, or None if the line is not a row."""
+        cells = _split(line, self.delimiter)
+        if cells == self.header or not max(self.token, self.tag) < len(cells) <= self.width:
+            return None
+        token, tag = cells[self.token].strip(" "), cells[self.tag].strip()
+        if line.startswith("#") and not (_is_tag(tag) or tag in self.tags):
+            return None
+        return " " if token in (SPACE, "") else token, tag, "" if self.sentence_id is None else cells[self.sentence_id]
 
 
 def _pieces(sentence: Sentence) -> list[Sentence]:
@@ -186,8 +174,8 @@ def _note_untokenised(sentences: list[Sentence], reading: Reading) -> None:
 
 def read(lines: Iterable[Line], reading: Reading) -> list[Record]:
     sample, lines = peek(lines)
-    layout, sentences = _layout(sample, reading), list[Sentence]()
-    parse = lru_cache(200_000)(partial(_row, layout))  # Most lines recur, and so share their strings.
+    layout, sentences = _Layout(sample, reading), list[Sentence]()
+    parse = lru_cache(200_000)(layout.row)  # Most lines recur, and so share their strings.
     # Every row is followed by a blank line after CRLF was saved in Windows' text mode.
     gaps = {b - a for a, b in pairwise(number for number, line in sample if line.strip())}
     step, filler = min(gaps) if len(gaps) > 1 else 1, layout.delimiter + " \t\u3000\ufeff\x1a"

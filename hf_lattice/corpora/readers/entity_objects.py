@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import accumulate
+from types import UnionType
 from typing import Any
 
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
 from hf_lattice.corpora.readers.pairs import names_pairs
+from hf_lattice.corpora.readers.tag_lists import tagged_sentence
 from hf_lattice.corpora.readers.tagged import Sentence, tagged_records
 from hf_lattice.corpora.spans import UNKNOWN, parse_tag
 from hf_lattice.io.reading import Reading, Record, fold, shown
@@ -35,16 +37,16 @@ _OFFSET = re.compile(r"\s*-?\d{1,12}(\.0+)?\s*")
 _fold_key = lru_cache(maxsize=1024)(fold)
 
 
-def folded(value: Any) -> dict[str, Any]:
+def folded(value: object) -> Record:
     """An object's fields under folded keys, without nulls. Anything else has none."""
     return {_fold_key(key): item for key, item in value.items() if item is not None} if isinstance(value, dict) else {}
 
 
-def first(fields: dict[str, Any], keys: Sequence[str], kind: Any = object) -> Any:
+def first(fields: Record, keys: Sequence[str], kind: type | UnionType = object) -> Any:
     return next((fields[key] for key in keys if key in fields and isinstance(fields[key], kind)), None)
 
 
-def _holds_entities(value: Any) -> bool:
+def _holds_entities(value: object) -> bool:
     if isinstance(value, list):
         return len(value) == 2 and isinstance(value[1], dict | list)
     tags = first(fields := folded(value), _SPAN_KEYS, str) or ""
@@ -52,14 +54,14 @@ def _holds_entities(value: Any) -> bool:
     return spaced or first(fields, (*_SPAN_KEYS, *_TOKEN_KEYS), list | dict) is not None
 
 
-def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
+def recognises(sample: Sequence[tuple[int, object]], reading: Reading) -> bool:
     columns = len(reading.options.columns or ())
     if columns == 3 or names_pairs(list(folded(sample[0][1]))):
         return False
     return any(_holds_entities(value) for _, value in sample) or (columns == 2 and reading.options.labelled)
 
 
-def parse_span(span: Any, line: int, reading: Reading) -> Span:
+def parse_span(span: object, line: int, reading: Reading) -> Span:
     """From `[start, end, label, text]` or an object."""
     if isinstance(span, list) and len(span) <= 4:
         start, end, label, stated = span + [None] * (4 - len(span))
@@ -73,7 +75,7 @@ def parse_span(span: Any, line: int, reading: Reading) -> Span:
     return Span(line, int(float(start)), int(float(end)), label, stated if isinstance(stated, str) else None)
 
 
-def _dialect(value: dict[str, Any], fields: dict[str, Any]) -> str:
+def _dialect(value: Record, fields: Record) -> str:
     """By the keys that each tool adds. Other programs write doccano's shape too, and count code points."""
     if first(fields, _SPAN_KEYS, dict) is not None:
         return "cluener"
@@ -87,18 +89,18 @@ def _dialect(value: dict[str, Any], fields: dict[str, Any]) -> str:
     return "doccano" if has_ids or value.keys() & {"Comments", "annotation_approver"} else "spans"
 
 
-def _annotations(fields: dict[str, Any], keys: Sequence[str], dialect: str, line: int, reading: Reading) -> Any:
+def _annotations(fields: Record, keys: Sequence[str], dialect: str, line: int, reading: Reading) -> Any:
     """The first list of spans or tags. A list of other strings, such as WikiANN's `spans`, comes last."""
     if dialect == "cluener" and (labels := first(fields, keys, dict)) is not None:
         try:
-            listed = [(y, word, own) for y, words in labels.items() for word, own in (words or {}).items()]
+            listed = [(y, word, spans) for y, words in labels.items() for word, spans in (words or {}).items()]
             return [[*place, label, word] for label, word, places in listed for place in places or ()]
         except (AttributeError, TypeError):
             raise reading.error(f"expected {{label: {{word: [[start, end]]}}}}, found {shown(labels)}", line) from None
     if dialect == "doccano" and not reading.options.columns:  # What was imported comes back too, under its old key.
-        own = first(fields, ["entities"] if "relations" in fields else ["label", "labels"], list)
-        if own is not None and not any(isinstance(item, str) for item in own):
-            return own
+        edited = first(fields, ["entities"] if "relations" in fields else ["label", "labels"], list)
+        if edited is not None and not any(isinstance(item, str) for item in edited):
+            return edited
     filled = {key: fields[key] for key in keys if isinstance(fields.get(key), list) and fields[key]}
     spanned = [key for key, items in filled.items() if isinstance(items[0], list | dict)]
     if any(filled[key] != filled[spanned[0]] for key in spanned[1:]):
@@ -114,7 +116,7 @@ def _resembles(key: str, known: tuple[str, ...]) -> bool:
     return key not in known and bool(get_close_matches(key, known, cutoff=0.8))
 
 
-def _refuse_other_keys(value: dict[str, Any], has_spans: bool, line: int, reading: Reading) -> None:
+def _refuse_other_keys(value: Record, has_spans: bool, line: int, reading: Reading) -> None:
     """What stands under a key that is mistyped, or not known, must not be learned as no entity."""
     for key, item in value.items():
         name = _fold_key(key)
@@ -128,24 +130,13 @@ def _refuse_other_keys(value: dict[str, Any], has_spans: bool, line: int, readin
             raise reading.error(f"has no known key for its entities, but has {shown(key)}; {advice}", line)
 
 
-def _strings(items: list[Any], line: int, reading: Reading) -> list[str]:
+def _strings(items: list[object], line: int, reading: Reading) -> list[str]:
     if not all(type(item) in (str, int) for item in items):
         raise reading.error(f"tokens and tags must be strings, found {shown(items)}", line)
     return list(map(str, items))
 
 
-def _sentence(text: Any, tokens: Any, tags: list[Any], partial: bool, line: int, reading: Reading) -> Sentence:
-    if any(isinstance(tag, int) and tag != -100 for tag in tags) and not reading.options.tag_names:
-        raise reading.error("the tags are numbers; name them in order with --tag-names O,B-PER,I-PER,...", line)
-    if tokens is None:
-        tokens, text = list(text) if len(text) == len(tags) else text.split(), None
-    if len(tokens) != len(tags):
-        raise reading.error(f"has {len(tokens)} tokens but {len(tags)} tags", line)
-    names = [UNKNOWN if partial and tag in ("O", "o") else tag for tag in _strings(tags, line, reading)]
-    return Sentence(line, [token or " " for token in _strings(tokens, line, reading)], names, text)
-
-
-def _check_characters_are_counted(document: Document, tokens: list[Any], reading: Reading) -> None:
+def _check_characters_are_counted(document: Document, tokens: list[object], reading: Reading) -> None:
     ends = {0, *accumulate(len(str(token)) for token in tokens)}
     unproven = document.unit is None and all(span.stated is None and span.end <= len(tokens) for span in document.spans)
     if unproven and max(ends) == len(document.text) and any({span.start, span.end} - ends for span in document.spans):
@@ -153,7 +144,7 @@ def _check_characters_are_counted(document: Document, tokens: list[Any], reading
         raise reading.error(f"its offsets could count tokens or characters; {advice}", document.line)
 
 
-def _parse(value: dict[str, Any], line: int, reading: Reading) -> Document | Sentence:
+def _parse(value: Record, line: int, reading: Reading) -> Document | Sentence:
     fields, chosen = folded(value), [fold(name) for name in reading.options.columns or ()]
     dialect = reading.options.format if reading.options.format in DIALECTS else _dialect(value, fields)
     reading.format = reading.format if dialect == "spans" else dialect
@@ -171,7 +162,12 @@ def _parse(value: dict[str, Any], line: int, reading: Reading) -> Document | Sen
     if not isinstance(listed[0], list | dict) if listed else text is None and fields.keys() & {"nertags", "tags"}:
         if unknown:
             raise reading.error('"unknown" goes with spans; in a list of tags write "?"', line)
-        return _sentence(text, tokens, listed, partial, line, reading)
+        if any(isinstance(tag, int) and tag != -100 for tag in listed) and not reading.options.tag_names:
+            raise reading.error("the tags are numbers; name them in order with --tag-names O,B-PER,I-PER,...", line)
+        tags = [UNKNOWN if partial and tag in ("O", "o") else tag for tag in _strings(listed, line, reading)]
+        if tokens is None:
+            return tagged_sentence(str(text), tags, line, reading)
+        return tagged_sentence(_strings(tokens, line, reading), tags, line, reading)._replace(text=text)
     spans = [parse_span(span, line, reading) for span in listed if not _is_discarded(span, "spans", line, reading)]
     spans += [parse_span(span, line, reading)._replace(label=UNKNOWN) for span in unknown]
     if text is None:
@@ -184,14 +180,14 @@ def _parse(value: dict[str, Any], line: int, reading: Reading) -> Document | Sen
     return document
 
 
-def _is_discarded(item: Any, kind: str, line: int, reading: Reading) -> bool:
+def _is_discarded(item: object, kind: str, line: int, reading: Reading) -> bool:
     """By the `answer` of Prodigy's annotator."""
     if discarded := isinstance(item, dict) and item.get("answer") in _DISCARDED:
         reading.note(f"{kind}_not_accepted", f"{kind} whose answer is reject or ignore, left out", line)
     return discarded
 
 
-def _objects(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tuple[int, dict[str, Any]]]:
+def _objects(values: Iterable[tuple[int, object]], reading: Reading) -> Iterable[tuple[int, Record]]:
     for line, value in values:
         if isinstance(value, list) and len(value) == 2:  # spaCy's [text, {"entities": ...}]
             value = {"text": value[0], **(value[1] if isinstance(value[1], dict) else {"entities": value[1]})}
@@ -201,7 +197,7 @@ def _objects(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tu
             yield line, value
 
 
-def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
+def read(values: Iterable[tuple[int, object]], reading: Reading) -> list[Record]:
     objects = list(_objects(values, reading))
     parsed = [_parse(value, line, reading) for line, value in objects]
     sentences = [item for item in parsed if isinstance(item, Sentence)]

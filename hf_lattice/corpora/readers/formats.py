@@ -21,7 +21,7 @@ from hf_lattice.corpora.readers import (
 from hf_lattice.corpora.readers.pair_labels import is_label
 from hf_lattice.io import arrow
 from hf_lattice.io.errors import InputError
-from hf_lattice.io.reading import Reading, Record, peek
+from hf_lattice.io.reading import Line, Reading, Record, peek
 from hf_lattice.io.schema import Schema
 from hf_lattice.io.tables import FILE_FORMATS, Source, likely_headers, open_source, read_table
 
@@ -89,7 +89,7 @@ def find_splits(name: str, dataset_config: str | None) -> Mapping[str, object]:
 
 
 def _chosen_split(splits: Mapping[str, object], reading: Reading) -> object:
-    """The one asked for, under any of dev's names; by default the only one, or train."""
+    """The one requested, under any of dev's names; by default the only one, or train."""
     requested = reading.split or (next(iter(splits)) if len(splits) == 1 else "train")
     for name in (requested, *(_DEV_NAMES if requested in _DEV_NAMES else ())):
         if name in splits:
@@ -113,7 +113,7 @@ def _is_table(source: Source, reading: Reading) -> bool:
     return has_header or reading.options.format in ("table", "tsv", "csv")
 
 
-def _lines(items: Iterable[tuple[int, Any]]) -> Iterable[tuple[int, str]]:
+def _lines(items: Iterable[tuple[int, str | list[str]]]) -> Iterable[Line]:
     """A workbook's rows become lines with tabs."""
     return ((n, item if isinstance(item, str) else re.sub("[\r\n]", " ", "\t".join(item))) for n, item in items)
 

@@ -23,7 +23,7 @@ _PAIR_ROW = re.compile(r"\t.*\t|^[01][,\t]|[,\t][01]\s*$")
 def style_of(lines: Sequence[Line]) -> str | None:
     """The style that marks the most of the first lines, if it marks one in twenty."""
     texts = [line[:5000] for _, line in lines[:500] if line.strip()]
-    counts = {name: sum(all(re.search(mark, text) for mark in own) for text in texts) for name, own in _STYLES.items()}
+    counts = {name: sum(all(re.search(m, text) for m in marks) for text in texts) for name, marks in _STYLES.items()}
     style = max(counts, key=counts.__getitem__)
     pairs = 2 * sum(bool(_PAIR_ROW.search(text)) for text in texts) > len(texts)
     return style if 20 * counts[style] >= len(texts) > 0 and not pairs else None

@@ -1,7 +1,7 @@
 """Label Studio's JSON and JSON-MIN exports, and its tasks with pre-annotations. Offsets count code points."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hf_lattice.corpora.readers.entity_objects import TEXT_KEYS, first, folded, parse_span
 from hf_lattice.corpora.readers.offsets import Document, span_records
@@ -16,35 +16,35 @@ class _Version(NamedTuple):
     """An annotation or a prediction. Of a task's, the greatest `rank` counts: the ground truth, or else the latest."""
 
     rank: tuple[bool, float]
-    regions: list[Any]
+    regions: Sequence[object]
     is_prediction: bool = False
 
 
-def _min_regions(fields: dict[str, Any]) -> list[Any]:
+def _min_regions(fields: Record) -> list[object]:
     """JSON-MIN keeps regions under whatever names the project gave its controls."""
     lists = [item for item in fields.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
     return [region for item in lists if {"start", "end", "labels"} <= item[0].keys() for region in item]
 
 
-def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
+def recognises(sample: Sequence[tuple[int, object]], reading: Reading) -> bool:
     tasks = (folded(value) for _, value in sample)
     return any((first(task, ["data"], dict) and task.keys() & _VERSIONS) or _min_regions(task) for task in tasks)
 
 
-def _versions(fields: dict[str, Any], line: int, reading: Reading) -> list[_Version]:
+def _versions(fields: Record, line: int, reading: Reading) -> list[_Version]:
     versions = []
     for key in _VERSIONS:
         for item in map(folded, first(fields, [key], list) or ()):
             if not item.get("wascancelled"):
                 if not isinstance(results := item.get("result"), list):
                     raise reading.error(f"an annotation's result must be a list, not {shown(results)}", line)
-                regions = [region for own in results if "labels" in (region := folded(folded(own).get("value")))]
+                regions = [value for result in results if "labels" in (value := folded(folded(result).get("value")))]
                 rank = bool(item.get("groundtruth")), number(str(item.get("id"))) or 0
                 versions.append(_Version(rank, regions, key == "predictions"))
     return versions
 
 
-def _tasks(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tuple[int, str, list[_Version]]]:
+def _tasks(values: Iterable[tuple[int, object]], reading: Reading) -> Iterable[tuple[int, str, list[_Version]]]:
     """JSON-MIN has a row for each annotation, and one with no `annotation_id` for a task that has none."""
     rows, tasks = [(line, folded(value)) for line, value in values], dict[object, tuple[int, str, list[_Version]]]()
     numbered = any("annotationid" in fields for _, fields in rows)
@@ -63,7 +63,7 @@ def _tasks(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterable[tupl
     return tasks.values()
 
 
-def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
+def read(values: Iterable[tuple[int, object]], reading: Reading) -> list[Record]:
     tasks, documents = _tasks(values, reading), []
     predicted = all(version.is_prediction for *_, versions in tasks for version in versions)
     for line, text, versions in tasks:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hf_lattice.corpora.readers.tagged import entity_record, join_tokens
 from hf_lattice.corpora.spans import UNKNOWN
@@ -20,7 +20,7 @@ class Span(NamedTuple):
     line: int
     start: int
     end: int
-    label: Any  # a name, or a list of them
+    label: object  # a name, or a list of them
     stated: str | None = None  # the entity's text, where the file gives it
 
 
@@ -119,10 +119,10 @@ def _record(document: Document, reading: Reading) -> Record:
 def _check_unit(documents: Sequence[Document], reading: Reading) -> None:
     """Where no flag or format says what offsets count, it takes a span that only fits as code points."""
     utf16 = replace(reading.options, offset_unit="utf-16")
-    unsettled = [document for document in documents if document.unit is None and document.second_halves]
-    if reading.options.offset_unit or any(document.mismatches(utf16) for document in unsettled):
+    ambiguous = [document for document in documents if document.unit is None and document.second_halves]
+    if reading.options.offset_unit or any(document.mismatches(utf16) for document in ambiguous):
         return
-    for document, span in ((own, span) for own in unsettled for span in own.spans):
+    for document, span in ((item, span) for item in ambiguous for span in item.spans):
         places = [document.locate(span, options) for options in (reading.options, utf16)]
         if span.stated is None and places[0] != places[1]:
             if not document.is_native:

@@ -4,8 +4,7 @@ The MRC form is `{"context", "entity_label", "start_position", "end_position"}`,
 inclusive ends. The rows of one text need not be neighbours.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from hf_lattice.corpora.readers.entity_objects import first, folded, parse_span
 from hf_lattice.corpora.readers.offsets import Document, Span, span_records
@@ -15,15 +14,15 @@ _UIE = {"content": str, "prompt": str, "resultlist": list}
 _MRC = {"context": str, "entitylabel": str, "startposition": list, "endposition": list}
 
 
-def _fits(fields: dict[str, Any], kinds: dict[str, Any]) -> bool:
+def _fits(fields: Record, kinds: Mapping[str, type]) -> bool:
     return all(isinstance(fields.get(key), kind) for key, kind in kinds.items())
 
 
-def recognises(sample: Sequence[tuple[int, Any]], reading: Reading) -> bool:
+def recognises(sample: Sequence[tuple[int, object]], reading: Reading) -> bool:
     return any(_fits(folded(sample[0][1]), kinds) for kinds in (_UIE, _MRC))
 
 
-def _row(fields: dict[str, Any], line: int, reading: Reading) -> tuple[str | tuple[str, ...], str, Iterable[Any]]:
+def _row(fields: Record, line: int, reading: Reading) -> tuple[str | tuple[str, ...], str, Iterable[object]]:
     """The text or its tokens, the label, and the spans."""
     if _fits(fields, _UIE):
         return fields["content"], fields["prompt"], fields["resultlist"]
@@ -37,11 +36,12 @@ def _row(fields: dict[str, Any], line: int, reading: Reading) -> tuple[str | tup
 
 def _is_entity(span: Span, mentions: set[str | None]) -> bool:
     """Not the answer to a prompt for a relation, 张三的出生地, or for a class, 情感倾向[正向,负向]."""
-    subjects = {span.label[:index] for index, character in enumerate(span.label) if character == "的"}
-    return not (subjects & mentions or (span.start < 0 and span.label.endswith("]")))
+    prompt = str(span.label)
+    subjects = {prompt[:index] for index, character in enumerate(prompt) if character == "的"}
+    return not (subjects & mentions or (span.start < 0 and prompt.endswith("]")))
 
 
-def read(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
+def read(values: Iterable[tuple[int, object]], reading: Reading) -> list[Record]:
     documents: dict[object, Document] = {}
     for line, value in values:
         text, label, spans = _row(folded(value), line, reading)

@@ -93,7 +93,7 @@ def read(lines: Iterable[Line], reading: Reading) -> list[Record]:
     sample, lines = peek(lines)
     separator, newspaper = _separator(sample) or "/", any(_ARTICLE_NUMBER.match(line) for _, line in sample)
     parsed = {number: items for number, line in lines if (items := list(_items(number, line, separator, reading)))}
-    tags = {tag for items in parsed.values() for _, own, groups in items for tag in (own, *groups)}
+    tags = {tag for items in parsed.values() for _, word_tag, groups in items for tag in (word_tag, *groups)}
     if found := treebank_tags(tags):
         cause = f"its tags ({found}) are a treebank's parts of speech, which do not tell PER, LOC and ORG apart"
         raise reading.error(f"{cause}; use a corpus that is labelled with entities")
@@ -101,7 +101,7 @@ def read(lines: Iterable[Line], reading: Reading) -> list[Record]:
     tag_set, are_pos = _tag_set(lower), any(map(_COMMON.fullmatch, lower))
     is_typed = any(role and label not in ("", UNTYPED) for role, label in map(parse_tag, tags))
     if is_typed or ("b" in lower and not are_pos):
-        sentences = [Sentence(n, [word for word, *_ in own], [tag for _, tag, _ in own]) for n, own in parsed.items()]
+        sentences = [Sentence(n, [word for word, *_ in row], [tag for _, tag, _ in row]) for n, row in parsed.items()]
         return tagged_records(sentences, reading)
     labels = {tag: label for tag in sorted(tags) if (label := _label(tag, tag_set, are_pos))}
     if are_pos:

@@ -34,11 +34,12 @@ def tag_list_column(rows: list[list[str]]) -> int | None:
     return None
 
 
-def _sentence(text: str, tag_list: str, line: int, reading: Reading) -> Sentence:
-    tags = _items(tag_list)
-    tokens = list(text) if len(text) == len(tags) else _items(text)
+def tagged_sentence(text: str | list[str], tags: str | list[str], line: int, reading: Reading) -> Sentence:
+    """A text that is not yet cut into tokens has a tag for each character, or else for each of its items."""
+    tags = _items(tags) if isinstance(tags, str) else tags
+    tokens = _items(text) if isinstance(text, str) and len(text) != len(tags) else list(text)
     if len(tokens) != len(tags):
-        raise reading.error(f"has {len(tags)} tags for {len(text)} characters in {len(tokens)} tokens", line)
+        raise reading.error(f"has {len(tags)} tags for {len(''.join(text))} characters in {len(tokens)} tokens", line)
     return Sentence(line, [token or " " for token in tokens], tags)
 
 
@@ -49,7 +50,7 @@ def read(table: Table, reading: Reading) -> list[Record]:
     rows = [(line, [table.text(cells[at], "text or tags", line) for at in places]) for line, cells in table.rows()]
     if rows and table.header is None and not any(parse_tag(tag)[0] for tag in _items(rows[0][1][1])):
         reading.note("title", "lines above the table, skipped as a title", rows.pop(0)[0])
-    return tagged_records([_sentence(text, tag_list, line, reading) for line, (text, tag_list) in rows], reading)
+    return tagged_records([tagged_sentence(text, listed, line, reading) for line, (text, listed) in rows], reading)
 
 
 def _holds_tags(file: Path) -> bool:
@@ -86,5 +87,5 @@ def read_files(path: Path, reading: Reading) -> list[Record]:
         if bool(text.strip()) != bool(tag_list.strip()):
             raise reading.error(f"the line is empty or missing in only one of {pair[0].name} and this file", number)
         if text.strip():
-            sentences.append(_sentence(text, tag_list, number, reading))
+            sentences.append(tagged_sentence(text, tag_list, number, reading))
     return tagged_records(sentences, reading)
