@@ -30,7 +30,7 @@ _HOMES = {
     "MaskKey": "runtime.mask_key",
     "Matcher": "runtime.matcher",
     "SearchIndex": "search.index",
-    "from_base": "train.base",
+    "from_base": "train.transfer",
     "save_bundled": "runtime.checkpoints",
     "show": "views.showing",
 }

@@ -22,9 +22,8 @@ def run(args: argparse.Namespace) -> None:
     from hf_lattice.corpora.corpus import read_corpus
     from hf_lattice.evaluation.auditing import find_suspects
     from hf_lattice.io.output import json_line, open_output
-    from hf_lattice.tasks.corpora import read_task_corpus
+    from hf_lattice.tasks.corpora import join_corpora, read_task_corpus
     from hf_lattice.train.folds import cross_validate
-    from hf_lattice.train.splits import join_corpora
 
     with open_output(args.output, overwrite=args.overwrite) as file:
         options = flags.corpus_options(args)

@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> None:
         shown = (group for group in groups if args.all or len(group) > 1)
         members = ([{"id": ids[at], "text": texts[at], "score": score} for at, score in group] for group in shown)
         if is_table:
-            records = ({"group": number, **member} for number, own in enumerate(members, 1) for member in own)
+            records = ({"group": number, **member} for number, group in enumerate(members, 1) for member in group)
         else:
-            records = ({"size": len(own), "texts": own} for own in members)
+            records = ({"size": len(group), "texts": group} for group in members)
         write_records(records, output, path=args.output)
     logger.info("%d texts, of which %d are distinct", len(texts), len(groups))

@@ -1,10 +1,10 @@
 import argparse
 import json
 from contextlib import nullcontext
-from pathlib import Path
 
 from hf_lattice.cli import flags
 from hf_lattice.cli.score_table import comparison_table, score_table
+from hf_lattice.hub.privacy import public_name
 
 EXAMPLE = """hf-lattice evaluate --model my-model test.conll --report mistakes.html
   hf-lattice evaluate --model new-model --against old-model test.conll"""
@@ -20,11 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE", help="also write an HTML page of confusions and the worst mistakes")
     add("--overwrite", action="store_true", help="replace an existing report")
     flags.add(parser, "--split", *flags.TAGGER, *flags.RUNNING, *flags.CORPUS)
-
-
-def _short(name: str) -> str:
-    """A report gets passed around, so it leaves out the folders that the files are in."""
-    return Path(name).resolve().name if Path(name).exists() else name
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,12 +45,12 @@ def run(args: argparse.Namespace) -> None:
         corpus = read_task_corpus(task, args.corpus, **flags.corpus_options(args))
         (corpus,) = map_labels([corpus], parse_label_map(args.label_map))
         if "labels" in tagging:  # The others are not looked for, so they are not missed.
-            present = {own["label"] for record in corpus.records for own in record["entities"]}
+            present = {span["label"] for record in corpus.records for span in record["entities"]}
             (corpus,) = map_labels([corpus], dict.fromkeys(present - set(tagging["labels"]), "O"))
         corpus.warn(args.corpus)
         models = [(Tagger if task == "ner" else Matcher)(name, **options, **tagging) for name in names]
         first, *others = evaluate(models, corpus.records)
-        scores, (low, high), shown = first.scores, first.scores["interval"], list(map(_short, names))
+        scores, (low, high), shown = first.scores, first.scores["interval"], [str(public_name(name)) for name in names]
         lines = [score_table(scores), f"95% interval of {first.metric}: {low:.4f} to {high:.4f}"]
         if others:
             shown = names if shown[0] == shown[1] else shown
@@ -63,5 +58,5 @@ def run(args: argparse.Namespace) -> None:
             lines += ["", comparison_table(scores["comparison"], first.metric)]
         print(json.dumps(scores, ensure_ascii=False) if args.json else "\n".join(lines))
         if file is not None:
-            title = _short(args.corpus) + (f" ({args.split})" if args.split else "")
+            title = f"{public_name(args.corpus)} ({args.split})" if args.split else str(public_name(args.corpus))
             file.write(report(corpus.records, first, scores, models[0].encoder, model=shown[0], corpus=title).html)

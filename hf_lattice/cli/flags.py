@@ -41,7 +41,7 @@ _GENERAL: dict[str, tuple[str, dict[str, Any]]] = {
     "--entity-bias": ("above 0 finds more entities, below 0 fewer (0)", {"type": float, "metavar": "X"}),
     "--labels": ("find only these labels, also inside entities of others", {"action": "append", "metavar": "A,B"}),
     "--nested": ("also give the entities inside others", _SWITCH),
-    "--flat": ("give only the outermost; the default is the model's own", _FLAT),
+    "--flat": ("give only the outermost; the default is the model's", _FLAT),
     "--match-label": ("the label that means a match (default: the model's)", {"metavar": "NAME"}),
 }
 _READING: dict[str, tuple[str, dict[str, Any]]] = {

@@ -4,12 +4,13 @@ import argparse
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import takewhile
 
 from hf_lattice import __version__
-from hf_lattice.cli.repeats import refuse_repeats
 
 # Each has a module of its name with `add_arguments(parser)`, `run(args)` and `EXAMPLE`.
 COMMANDS = {
@@ -55,17 +56,23 @@ def make_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
         if argv and argv[0] == name:
             module = import_module(f"hf_lattice.cli.{name}")
             command.epilog = f"example:\n  {module.EXAMPLE}"
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, parser=command)
             module.add_arguments(command)
     return parser
 
 
-def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
-    if argv and argv[0] == "train":
-        args, rest = parser.parse_known_args(argv)
-        args.training_flags, args.argv = rest, list(argv)
-        return args
-    return parser.parse_args(argv)
+def refuse_repeats(parser: argparse.ArgumentParser, argv: Sequence[str]) -> None:
+    """Only a flag that adds up may repeat, also among those that `train` passes on. argparse would keep the last."""
+    actions, seen = parser._option_string_actions, dict[str, str]()
+    for argument in takewhile("--".__ne__, argv):
+        flag = argument.partition("=")[0]
+        if not re.fullmatch(r"--[\w-]+", flag) or isinstance(action := actions.get(flag), argparse._AppendAction):
+            continue
+        setting = action.dest if action else flag[2:].replace("-", "_").removeprefix("no_")
+        if earlier := seen.get(setting):
+            cause = f"{flag} is given twice" if flag == earlier else f"{earlier} and {flag} set the same thing"
+            raise ValueError(f"{cause}, and only one can hold; keep the one that you mean")
+        seen[setting] = flag
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
@@ -81,7 +88,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 
 def _message(error: Exception) -> str | None:
-    """None for a fault of the program's own, which keeps its traceback."""
+    """None for a fault of the program, which keeps its traceback."""
     from hf_lattice.models.infer_batching import is_out_of_memory
 
     if isinstance(error, UnicodeEncodeError) and "surrogate" in error.reason:
@@ -98,7 +105,9 @@ def _message(error: Exception) -> str | None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    args = _parse(parser := make_parser(argv), argv)
+    parser = make_parser(argv)
+    args, rest = parser.parse_known_args(argv) if "train" in argv[:1] else (parser.parse_args(argv), [])
+    args.training_flags, args.argv = rest, list(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would otherwise double the line ends of CSV.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -107,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
-        refuse_repeats(parser, argv)
+        refuse_repeats(args.parser, argv)
         _check_outputs(args)
         args.run(args)
     except BrokenPipeError:

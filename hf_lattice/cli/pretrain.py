@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hf_lattice.train.pretraining.run import Pretraining, pretrain
+    from hf_lattice.train.pretraining.fitting import Pretraining
+    from hf_lattice.train.pretraining.run import pretrain
 
     if args.learning_rate is not None and not args.learning_rate > 0:
         raise ValueError(f"--learning-rate must be above 0, not {args.learning_rate}")

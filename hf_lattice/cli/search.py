@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
                 found = index.search(queries, args.top, threshold=args.threshold)
                 for kept, query, results in zip(batch, queries, found, strict=True):
                     if is_table:  # A row for each result, and one for a query with none.
-                        rows = ({name: own.get(key) for name, key in _COLUMNS.items()} for own in results or [{}])
+                        rows = ({name: hit.get(key) for name, key in _COLUMNS.items()} for hit in results or [{}])
                         yield from ({**kept, "query": query, **row} for row in rows)
                     else:
                         yield {**kept, "query": query, "results": results}

@@ -1,17 +1,13 @@
-from __future__ import annotations
-
 import argparse
 import shlex
 import textwrap
+from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hf_lattice.cli import flags
 from hf_lattice.cli.score_table import score_table
 from hf_lattice.train.flags import SUPPORTED, DistillationSettings, Options
-
-if TYPE_CHECKING:
-    from hf_lattice.train.plan import Job
 
 EXAMPLE = """hf-lattice train ner --train train.conll --dev dev.conll --output my-model
 
@@ -66,11 +62,12 @@ def _wrapped(lines: list[str]) -> str:
     return "\n".join(textwrap.fill(line, 100, subsequent_indent="    ", break_on_hyphens=False) for line in lines)
 
 
-def read_job(args: argparse.Namespace) -> Job:
+def run(args: argparse.Namespace) -> None:
     from hf_lattice.tasks.corpora import parse_label_map
     from hf_lattice.train.arguments import parse_training_flags
-    from hf_lattice.train.plan import Job
+    from hf_lattice.train.plan import Job, make_plan
     from hf_lattice.train.recipe import parse_settings
+    from hf_lattice.train.run import run_plan
 
     short = {
         "training.num_train_epochs": args.epochs,
@@ -80,25 +77,18 @@ def read_job(args: argparse.Namespace) -> Job:
     }
     settings = [(f"training.{name}", value) for name, value in parse_training_flags(args.training_flags).items()]
     settings += [(key, value) for key, value in short.items() if value is not None]
-    job = Job(**{item.name: getattr(args, item.name) for item in fields(Job) if item.name in args})
-    return replace(
-        job,
-        label_map=parse_label_map(args.label_map),
-        corpus_options=flags.corpus_options(args) | flags.given(args, ["--separator"]),
-        overrides=replace(parse_settings(args.set, settings), encoder=args.encoder),
-        command=shlex.join(["hf-lattice", *args.argv]),
-    )
+    parsed = {
+        "label_map": parse_label_map(args.label_map),
+        "corpus_options": flags.corpus_options(args) | flags.given(args, ["--separator"]),
+        "overrides": replace(parse_settings(args.set, settings), encoder=args.encoder),
+        "command": shlex.join(["hf-lattice", *args.argv]),
+    }
+    job = Job(**flags.given(args, (item.name for item in fields(Job))) | parsed)
+    run_plan(make_plan(job), _print_scores)
 
 
-def run(args: argparse.Namespace) -> None:
-    from hf_lattice.train.plan import make_plan
-    from hf_lattice.train.run import run_plan
-
-    run_plan(make_plan(read_job(args)), _print_scores)
-
-
-def _print_scores(metrics: dict[str, Any]) -> None:
+def _print_scores(metrics: Mapping[str, Any]) -> None:
     parts = {"": metrics, "search on ": metrics.get("search", {})}
-    scored = [(kind + split, own[split]) for kind, own in parts.items() for split in ("dev", "test") if split in own]
+    scored = [(kind + split, part[split]) for kind, part in parts.items() for split in ("dev", "test") if split in part]
     if tables := [f"{name}\n{score_table(scores)}" for name, scores in scored]:
         print("\n\n".join(tables), flush=True)

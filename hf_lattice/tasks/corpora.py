@@ -1,6 +1,6 @@
-"""Reading a corpus for a task, with its labels renamed. Training and evaluation share this."""
+"""Reading corpora for a task, joining them and renaming their labels. Training and evaluation share this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,19 @@ def read_task_corpus(task: str, source: str, **options: Any) -> Corpus:
     if corpus.task != task:
         raise InputError(f"holds {_CONTENTS[corpus.task]}, and {_CONTENTS[task]} are needed; see --format", source)
     return corpus
+
+
+def join_corpora(parts: Sequence[Corpus], names: Sequence[str]) -> Corpus:
+    first, records, places, problems = parts[0], [], [], []
+    if len(parts) == 1:
+        return first
+    for name, part in zip(names, parts, strict=True):
+        if type(part.records[0].get("label")) is not type(first.records[0].get("label")):
+            raise InputError(f"its labels are of another type than those of {names[0]}; see --label-type", name)
+        records += part.records
+        places += part.places
+        problems += [replace(problem, message=f"{name}: {problem.message}") for problem in part.problems]
+    return replace(first, records=records, places=places, problems=problems)
 
 
 def parse_label_map(entries: list[str]) -> dict[str, str]:

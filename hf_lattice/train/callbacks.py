@@ -1,13 +1,16 @@
-"""When a run saves and stops, and what it shows meanwhile."""
+"""What happens between steps: saving, stopping, averaging the weights and showing progress."""
 
 import logging
 
+import torch
 from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from hf_lattice.train.arguments import LatticeTrainingArguments as Arguments
 
 logger = logging.getLogger(__name__)
+
+_RECENCY = 6  # Step t moves the average 6/t of the way, so that it weighs about the last sixth of the run so far.
 
 
 def out_of_patience(args: Arguments, state: TrainerState) -> bool:
@@ -35,6 +38,27 @@ class SaveAndStop(TrainerCallback):
         if out_of_patience(args, state):
             logger.info("Stopping: no gain on dev in %d evaluations", args.patience)
             control.should_training_stop = True
+
+
+class WeightAverage(TrainerCallback):
+    """A running average, which is scored and kept in place of the last weights. With no weights, it does nothing."""
+
+    def __init__(self, weights: dict[str, torch.Tensor]) -> None:
+        self.weights = {name: weight for name, weight in weights.items() if weight.requires_grad}
+        self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
+
+    @torch.no_grad()
+    def on_step_end(self, args: Arguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
+        if self.weights:
+            share = min(1.0, _RECENCY / state.global_step)
+            torch._foreach_lerp_(list(self.average.values()), list(self.weights.values()), share)
+
+    def swap(self) -> None:
+        """Puts the average into the model, and holds the model's weights until the next call."""
+        for name, weight in self.weights.items():
+            current = weight.detach().clone()
+            weight.detach().copy_(self.average[name])
+            self.average[name] = current
 
 
 class Progress(TrainerCallback):

@@ -67,11 +67,10 @@ class Checkpoints:
     def at(self, step: int) -> Path:
         return self.path / f"checkpoint-{step}"
 
-    def is_complete(self, step: int) -> bool:
-        return (self.at(step) / _COMPLETE).exists()
-
-    def latest(self) -> Path | None:
-        return next(map(self.at, self._newest_first()), None)
+    def steps(self) -> list[int]:
+        """Those of the complete ones, the newest first."""
+        markers = self.path.glob(f"checkpoint-*/{_COMPLETE}")
+        return sorted((int(marker.parent.name.rpartition("-")[2]) for marker in markers), reverse=True)
 
     def mark_complete(self, step: int, best_step: int | None, limit: int, seconds: float) -> None:
         """Notes the run's `seconds`. Keeps the newest, the best, and the most recent others up to `limit` in all."""
@@ -80,13 +79,9 @@ class Checkpoints:
                 os.fsync(file.fileno())
         (self.at(step) / _COMPLETE).write_text(str(seconds))
         kept = {step, best_step or step}
-        others = [other for other in self._newest_first() if other not in kept]
+        others = [other for other in self.steps() if other not in kept]
         for other in others[max(0, limit - len(kept)) :]:
             _remove(self.at(other))
-
-    def _newest_first(self) -> list[int]:
-        markers = self.path.glob(f"checkpoint-*/{_COMPLETE}")
-        return sorted((int(marker.parent.name.rpartition("-")[2]) for marker in markers), reverse=True)
 
 
 class OutputFolder:
@@ -134,15 +129,15 @@ class OutputFolder:
         return self._earlier + time.monotonic() - self._started
 
     def check(self, identity: str) -> None:
-        if self._identity() == identity:
-            markers = (folder / _COMPLETE for folder in self._checkpoints())
-            self._earlier = max((float(file.read_text() or 0) for file in markers if file.exists()), default=0.0)
-        elif self._identity() is not None and not self.overwrite:
+        if self._identity() not in (identity, None) and not self.overwrite:
             raise InputError(
                 "holds an unfinished run with other data or settings, or of another version of hf-lattice; repeat "
                 "its command to resume it, or pass --overwrite to start anew",
                 self.path,
             )
+        if self._identity() == identity:
+            markers = self.work.rglob(_COMPLETE)
+            self._earlier = max((float(file.read_text() or 0) for file in markers), default=0.0)
 
     def begin(self, identity: str) -> None:
         """Clears away all but the complete checkpoints of this very run."""
@@ -151,7 +146,6 @@ class OutputFolder:
         for folder in self._checkpoints():
             if not (folder / _COMPLETE).exists():
                 _remove(folder)
-        self.work.mkdir(parents=True, exist_ok=True)
         with atomic_path(self.work / _IDENTITY) as file:
             file.write_text(identity)
 
@@ -171,15 +165,12 @@ class OutputFolder:
         (self.work / _IDENTITY).unlink()
 
     def _refuse_if_occupied(self) -> None:
-        unfinished = (self.work / _IDENTITY).exists()
-        if not unfinished and self._checkpoints():
-            raise InputError(
-                "holds checkpoints that are not this program's; move them or choose another folder", self.work
-            )
-        if not (self.overwrite or unfinished) and any(entry != self.work for entry in self.path.glob("*")):
-            raise InputError(
-                "is not empty; pass --overwrite to replace the model in it, or choose another folder", self.path
-            )
+        if self._identity() is not None:
+            return
+        if self._checkpoints():
+            raise InputError("holds another program's checkpoints; move them or choose another folder", self.work)
+        if not self.overwrite and any(entry != self.work for entry in self.path.glob("*")):
+            raise InputError("is not empty; pass --overwrite to replace its model, or choose another folder", self.path)
 
     def _checkpoints(self) -> list[Path]:
         return [*self.work.glob("checkpoint-*"), *self._stages.glob("*/checkpoint-*")]

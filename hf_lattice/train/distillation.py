@@ -23,8 +23,8 @@ from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, M
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.task import Prediction, texts_of
 from hf_lattice.train.checkpointing import checksum, outside
-from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
+from hf_lattice.train.splits import HeldOut
 
 logger = logging.getLogger(__name__)
 

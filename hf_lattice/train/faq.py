@@ -9,16 +9,20 @@ from typing import NamedTuple
 from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.corpora.faq import is_faq, read_faq
 from hf_lattice.corpora.faq_entries import Entry
-from hf_lattice.corpora.faq_groups import LabelledQueries
+from hf_lattice.corpora.faq_groups import Group, LabelledQueries
 from hf_lattice.io.errors import InputError
+from hf_lattice.io.reading import Record
+from hf_lattice.tasks.match_mining import PairMiner
 from hf_lattice.tasks.task import text_key
-from hf_lattice.train.faq_pairs import make_pairs
 from hf_lattice.train.plan import Job
 
 logger = logging.getLogger(__name__)
 
 _OPTIONS = ("format", "encoding", "columns", "separator", "header", "delimiter", "quoting", "sheet")
 _MAX_HELD_OUT = 1000
+_WANTED_POSITIVES, _MIN_PARTNERS, _MAX_PARTNERS = 6000, 2, 12
+"""A text gets more partners in a small FAQ, so that there are enough pairs to learn from."""
+_HARD_SHARE = 2 / 3
 
 
 class Faq(NamedTuple):
@@ -66,6 +70,23 @@ def load_faq(job: Job, dev_share: float) -> Faq | None:
     return Faq(splits, {name: LabelledQueries(groups, queries[name]) for name in queries})
 
 
+def make_pairs(groups: Sequence[Group], queries: Sequence[tuple[str, int]] = ()) -> list[Record]:
+    """Pairs each query, or else each text, with phrasings of its group, and with near and random ones of the others."""
+    members = [(text, position) for position, group in enumerate(groups) for text in group]
+    generator, anchors = random.Random(0), queries or members
+    positives: dict[frozenset[str], tuple[str, str]] = {}
+    partners = min(max(_WANTED_POSITIVES // len(members), _MIN_PARTNERS), _MAX_PARTNERS)
+    for text, position in anchors:
+        drawn = generator.sample(groups[position], min(partners + 1, len(groups[position])))
+        positives |= {frozenset((text, other)): (text, other) for other in drawn if other != text}
+    matches = ((text, groups[position][0]) for text, position in [*members, *queries])
+    miner = PairMiner((text for text, _ in members), matches=matches, anchors=[text for text, _ in queries])
+    count = len(positives) + len(anchors)
+    hard = miner.near(round(_HARD_SHARE * count))
+    labelled = {1: positives.values(), 0: [*hard, *miner.random(count - len(hard))]}
+    return [{"text_a": a, "text_b": b, "label": label} for label, pairs in labelled.items() for a, b in pairs]
+
+
 def _keys(entry: Entry) -> list[tuple[str, str]]:
     """What shows two entries to be one, surest first. Beside answers, a number may only count its file's rows."""
     counts_rows = entry.answer is not None and str(entry.id).isdecimal()
@@ -108,7 +129,7 @@ def _queries(
 def _hold_out(
     groups: Sequence[list[str]], share: float
 ) -> tuple[list[list[str]], list[tuple[str, int]], dict[int, list[str]]]:
-    """The phrasings to index, dev's queries, and the entries that are held out whole, of which half is asked.
+    """The phrasings to index, dev's queries, and the entries held out whole, half of whose texts are queries.
 
     The other entries give up some phrasings too, which show whether training helps with new questions about them. A
     text that has a copy always stays.

@@ -1,13 +1,13 @@
-"""The training settings: this package's own, those of `TrainingArguments` that work here, and why the rest do not.
+"""The training settings: this package's, those of `TrainingArguments` that work here, and why the rest do not.
 
 A field in neither list, as a newer transformers may bring, keeps its default and cannot be set. `--help` is made from
 this module, so it imports nothing heavy.
 """
 
 import math
-from dataclasses import MISSING, Field, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin
 
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.task import Settings
@@ -48,11 +48,6 @@ class DistillationSettings:
     gold_copies: int = _flag(2, "how often the corpus is added to the teacher's records (2; for match 0)")
     gold_epochs: float = _flag(2.0, "the finish on the corpus alone; 0 leaves it out (2; for match 1)")
     gold_rate_factor: float = _flag(0.25, "the finish's learning rates, as a share of those before (0.25)")
-
-    @classmethod
-    def checked(cls, settings: Settings) -> "DistillationSettings":
-        require_known("distillation", settings, list(hints := get_type_hints(cls)))
-        return cls(**{name: _checked_value(name, value, hints[name]) for name, value in settings.items()})
 
 
 _SUPPORTED = """
@@ -112,29 +107,30 @@ _POSITIVE = """
     min_auto_steps max_auto_steps min_epoch_steps max_epoch_steps save_total_limit
 """
 _SHARES = ("dev_share", "label_smoothing_factor", "adam_beta1", "adam_beta2", "min_confidence")
-_UNSET_IF_NEGATIVE = ("max_steps", "local_rank")
+_MAY_BE_NEGATIVE = ("max_steps", "local_rank", "entity_bias")
+
+
+def checked_fields(section: str, settings: Settings, cls: type) -> dict[str, Any]:
+    """The settings as fields of a dataclass. Raises for an unknown name, a wrong type or a value out of range."""
+    hints = {item.name: item.type for item in fields(cls) if item.init}
+    require_known(section, settings, list(hints))
+    return {name: _checked_value(name, value, hints[name]) for name, value in settings.items()}
 
 
 def checked_settings(settings: Settings, arguments: type[Options]) -> dict[str, Any]:
-    """The settings as fields of `arguments`, from flags and recipes alike. Raises for any that would not work."""
-    known = {item.name: item for item in fields(arguments) if item.init}
-    require_known("training", settings, list(known))
-    custom, hints, checked = {item.name for item in fields(Options)}, get_type_hints(arguments), {}
+    """The training settings that take effect, from flags and recipes alike. Raises for any that would not work."""
+    usable = SUPPORTED | {item.name for item in fields(Options)}
+    unusable = {item.name: item.default for item in fields(arguments) if item.init and item.name not in usable}
     for name, value in settings.items():
-        if name in SUPPORTED or name in custom:
-            checked[name] = _checked_value(name, value, hints[name])
-        elif value != _IN_EFFECT.get(name, _default(known[name])):
+        if name in unusable and value != _IN_EFFECT.get(name, unusable[name]):
             reason = REFUSED.get(name, "hf-lattice has not been tested with this field of transformers")
             raise InputError(f"{name} cannot be set: {reason}")
+    checked = checked_fields("training", {name: settings[name] for name in settings if name not in unusable}, arguments)
     _check_together(checked)
     return checked
 
 
-def _default(item: Field[object]) -> object:
-    return item.default if item.default_factory is MISSING else item.default_factory()
-
-
-def _checked_value(name: str, value: Any, hint: Any) -> Any:
+def _checked_value(name: str, value: Any, hint: object) -> object:
     options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     types = {get_origin(option) or option for option in options}
     if value is False and name.endswith("_strategy"):  # YAML reads `no` as false.
@@ -147,13 +143,15 @@ def _checked_value(name: str, value: Any, hint: Any) -> Any:
             raise InputError(f"{name} takes {wanted}, not {value!r}")
         if type(value) in (int, float):
             _check_range(name, value)
+    if types == {str} and not isinstance(value, str):
+        raise InputError(f"{name} takes text, not {value!r}")
     if name in CHOICES and value not in CHOICES[name]:
         raise InputError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
     return value
 
 
 def _check_range(name: str, value: float) -> None:
-    if name in _UNSET_IF_NEGATIVE and value < 0:
+    if name in _MAY_BE_NEGATIVE and value < 0:
         return
     if name in (*_POSITIVE.split(), "max_steps") and not 0 < value < math.inf:
         raise InputError(f"{name} must be above 0, not {value}")

@@ -12,12 +12,12 @@ from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
 from hf_lattice.runtime.locating import BASE, STARTER_MATCHER, ModelFiles
+from hf_lattice.tasks import model_class
 from hf_lattice.tasks.task import Settings
 from hf_lattice.train.arguments import LatticeTrainingArguments
-from hf_lattice.train.base import can_be_base, mismatch
-from hf_lattice.train.flags import DistillationSettings, checked_settings
+from hf_lattice.train.flags import DistillationSettings, checked_fields, checked_settings
 from hf_lattice.train.recipe import Recipe, default_recipe, read_recipe, require_known
-from hf_lattice.train.setup import check_settings
+from hf_lattice.train.transfer import can_be_base, mismatch
 
 logger = logging.getLogger(__name__)
 
@@ -100,13 +100,15 @@ def make_plan(job: Job) -> Plan:
         raise InputError(f"this recipe is for `train {recipe.task}`", job.recipe)
     if not job.teacher and (job.extra_text or job.overrides.distillation):
         raise InputError(f"{'--extra-text' if job.extra_text else 'a distillation setting'} needs --teacher MODEL")
-    check_settings(job.task, recipe)
+    recipe = replace(recipe, model=checked_fields("model", recipe.model, model_class(job.task).config_class))
+    require_known("tokenizer", recipe.tokenizer, ["fold_digits", "segmenters"])
     require_known("lexicon", recipe.lexicon, list(inspect.signature(build_lexicon).parameters))
     requested = checked_settings(recipe.training, LatticeTrainingArguments)
     start = _choose_start(job, recipe)
     recipe = replace(recipe, training=requested).over(_defaults(job, recipe, requested, start))
     recipe = replace(recipe, start=start.name, encoder=None) if start else replace(recipe, start=NONE)
-    return Plan(job, recipe, start, frozenset(requested), DistillationSettings.checked(recipe.distillation))
+    distillation = DistillationSettings(**checked_fields("distillation", recipe.distillation, DistillationSettings))
+    return Plan(job, recipe, start, frozenset(requested), distillation)
 
 
 def _choose_start(job: Job, recipe: Recipe) -> Start | None:

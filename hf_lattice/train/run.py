@@ -31,13 +31,12 @@ from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
 from hf_lattice.train.faq import load_faq
 from hf_lattice.train.faq_tuning import keep_the_better
-from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Plan
 from hf_lattice.train.provenance import describe_inputs, describe_training, run_identity, sample
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.rehearsal import Rehearsal
 from hf_lattice.train.setup import ModelAndTokenizer, new_model
-from hf_lattice.train.splits import limit_splits, load_splits
+from hf_lattice.train.splits import HeldOut, limit_splits, load_splits
 from hf_lattice.train.trainer import LatticeTrainer
 from hf_lattice.train.transfer import transfer
 

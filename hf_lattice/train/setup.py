@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from itertools import chain
 from typing import Any
 
@@ -17,7 +16,7 @@ from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS, LatticeTokenizer
 from hf_lattice.tasks import get_task, model_class
 from hf_lattice.tasks.task import texts_of
-from hf_lattice.train.recipe import Recipe, require_known
+from hf_lattice.train.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -69,20 +68,6 @@ def assemble(
     return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | spec.tokenizer_settings(config))
 
 
-def config_defaults(task: str) -> dict[str, object]:
-    return {item.name: item.default for item in fields(model_class(task).config_class)}
-
-
-def check_settings(task: str, recipe: Recipe) -> None:
-    defaults = config_defaults(task)
-    require_known("model", recipe.model, list(defaults))
-    require_known("tokenizer", recipe.tokenizer, ["fold_digits", "segmenters"])
-    for name, value in recipe.model.items():
-        wanted = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}.get(type(defaults[name]))
-        if wanted and type(value) not in wanted:
-            raise InputError(f"the model's {name} takes a value like {defaults[name]!r}, not {value!r}")
-
-
 def new_model(
     task: str, recipe: Recipe, lexicon: Lexicon, records: Records, texts: Iterable[str] = ()
 ) -> ModelAndTokenizer:
@@ -93,7 +78,7 @@ def new_model(
     if recipe.encoder is not None:
         return _on_encoder(task, recipe, settings, lexicon, characters)
     vocab = extend_vocab({}, [*SPECIAL_TOKENS.values(), *characters, *lexicon.characters], 0)
-    if lexicon.character_vectors is not None and "embedding_size" in config_defaults(task):
+    if lexicon.character_vectors is not None:
         settings.setdefault("embedding_size", lexicon.character_vectors.shape[1])
     model, tokenizer = assemble(task, settings, lexicon, vocab, dict(recipe.tokenizer))
     if lexicon.character_vectors is not None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate.utils import gather_object
@@ -27,13 +26,12 @@ from hf_lattice.tasks.preprocessors import Example, encode_examples
 from hf_lattice.tasks.task import Prediction
 from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
-from hf_lattice.train.averaging import WeightAverage
-from hf_lattice.train.callbacks import Progress, SaveAndStop, out_of_patience
+from hf_lattice.train.callbacks import Progress, SaveAndStop, WeightAverage, out_of_patience
 from hf_lattice.train.checkpointing import Checkpoints, OutputFolder, explaining_failure
-from hf_lattice.train.gpu.fixed_shapes import with_fixed_shapes
+from hf_lattice.train.gpu.fixed_shapes import Batch, with_fixed_shapes
 from hf_lattice.train.gpu.replay import Replay, can_replay
 from hf_lattice.train.optimization import build_optimizer, freeze_lower_layers
-from hf_lattice.train.sampling import EpochSampler, Examples
+from hf_lattice.train.sampling import Examples
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +42,7 @@ _ATTENTION_KERNELS = [
     SDPBackend.MATH,
     SDPBackend.OVERRIDEABLE,
 ]
+_WEIGHTS, _AVERAGE = "model.safetensors", "average.safetensors"
 
 
 def collate(tokenizer: LatticeTokenizer, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
@@ -93,7 +92,7 @@ class LatticeTrainer(Trainer):
             model=model,
             args=args,
             data_collator=self.encode if self.replay is None else partial(with_fixed_shapes, config, self.encode),
-            train_dataset=Examples(examples),
+            train_dataset=Examples(examples, args),
             eval_dataset=dev,
             callbacks=[SaveAndStop(), Progress(), *filter(None, [self.replay])],
         )
@@ -107,24 +106,21 @@ class LatticeTrainer(Trainer):
 
     def fit(self) -> None:
         """Trains, or resumes from the last complete checkpoint, and loads the weights to keep."""
-        latest = self.checkpoints.latest()
-        if latest is not None:
+        latest = next(map(self.checkpoints.at, self.checkpoints.steps()), None)
+        if latest:
             logger.info("Resuming from %s", latest)
             self.state = TrainerState.load_from_json(str(latest / "trainer_state.json"))
-            self.average.load(latest)
-        if latest is None or not (
-            out_of_patience(self.args, self.state) or self.state.global_step >= self.state.max_steps
-        ):
+            self._load_weights(latest)
+        if not (latest and (out_of_patience(self.args, self.state) or self.state.global_step >= self.state.max_steps)):
             with sdpa_kernel(_ATTENTION_KERNELS):
                 self.train(resume_from_checkpoint=latest and str(latest))
             self._unwrap()
         self.accelerator.wait_for_everyone()
-        best = self.state.best_global_step
-        self.args.keep_best = bool(best and self.checkpoints.is_complete(best))
-        step = self.state.best_global_step = best if self.args.keep_best else self.state.global_step
-        if self.checkpoints.is_complete(step):
-            self.model.load_state_dict(load_file(self.checkpoints.at(step) / "model.safetensors"))
-            self.average.load(self.checkpoints.at(step))
+        self.args.keep_best = self.state.best_global_step in self.checkpoints.steps()
+        if self.args.keep_best:
+            self._load_weights(self.checkpoints.at(self.state.best_global_step))
+        else:
+            self.state.best_global_step = self.state.global_step
         self.average.swap()
         if not all(weight.isfinite().all() for weight in self.model.parameters() if weight.requires_grad):
             raise InputError("the training diverged, so no model is saved; lower --learning-rate, and pass --overwrite")
@@ -142,9 +138,7 @@ class LatticeTrainer(Trainer):
     def score(self, records: Records) -> Report:
         return self.task.score(self.model.config, records, self.predict_records(records))
 
-    def training_step(
-        self, model: torch.nn.Module, inputs: dict[str, Any], num_items_in_batch: object = None
-    ) -> torch.Tensor:
+    def training_step(self, model: torch.nn.Module, inputs: Batch, num_items_in_batch: object = None) -> torch.Tensor:
         run = partial(super().training_step, model, num_items_in_batch=num_items_in_batch)
         step = partial(run, inputs) if self.replay is None else partial(self.replay, run, inputs)
         if not self.args.adversarial:
@@ -154,9 +148,10 @@ class LatticeTrainer(Trainer):
     def evaluate(
         self, eval_dataset: object = None, ignore_keys: object = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
-        with self.average.applied():
-            scores = self.score(self.eval_dataset)
-            metrics = {"eval_loss": self._dev_loss()} if self.loss_examples else {}
+        self.average.swap()
+        scores = self.score(self.eval_dataset)
+        metrics = {"eval_loss": self._dev_loss()} if self.loss_examples else {}
+        self.average.swap()
         metrics |= {f"eval_{name}": scores[name] for name in self.task.metrics(self.model.config)}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
@@ -192,34 +187,30 @@ class LatticeTrainer(Trainer):
     def _determine_best_metric(self, metrics: dict[str, float], trial: object) -> bool:
         return not self.args.keep_best or bool(super()._determine_best_metric(metrics, trial))
 
-    def _get_train_sampler(self, train_dataset: object = None) -> EpochSampler:
-        return EpochSampler(
-            self.train_dataset.examples,
-            strategy=self.args.train_sampling_strategy,
-            step_size=self.args.step_size,
-            seed=self.args.seed if self.args.data_seed is None else self.args.data_seed,
-            swap=self.args.swap_pairs,
-        )
+    def _get_train_sampler(self, train_dataset: object = None) -> Examples:
+        return self.train_dataset
+
+    def _load_weights(self, checkpoint: Path) -> None:
+        self.model.load_state_dict(load_file(checkpoint / _WEIGHTS))
+        for name, saved in load_file(checkpoint / _AVERAGE).items():
+            self.average.average[name].copy_(saved)
 
     def _save(self, output_dir: str, state_dict: object = None) -> None:
-        """The config and weights alone. Trainer would also pickle the arguments, with the Hub's token in them."""
-        if self.args.should_save:
-            Path(output_dir).mkdir(parents=True, exist_ok=True)
-            self.model.config.to_json_file(Path(output_dir, "config.json"))
+        """The weights alone. Trainer would also pickle the arguments, with the Hub's token in them."""
+        if not self.args.should_save:
+            return
+        Path(output_dir).mkdir(parents=True, exist_ok=True)
+        for file, weights in ((_WEIGHTS, self.model.state_dict()), (_AVERAGE, self.average.average)):
             # Moving to the CPU also parts an LSTM's weights, which cuDNN keeps in one storage.
-            weights = {name: weight.cpu().contiguous() for name, weight in self.model.state_dict().items()}
-            save_file(weights, Path(output_dir, "model.safetensors"), {"format": "pt"})
+            save_file({name: weight.cpu().contiguous() for name, weight in weights.items()}, Path(output_dir, file))
 
     def _save_checkpoint(self, model: torch.nn.Module, trial: object) -> None:
-        if self.checkpoints.is_complete(step := self.state.global_step):
+        if (step := self.state.global_step) in self.checkpoints.steps():
             return
-        checkpoint = self.checkpoints.at(step)
-        with explaining_failure(checkpoint):
+        with explaining_failure(self.checkpoints.at(step)):
             super()._save_checkpoint(model, trial)
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
-            with explaining_failure(checkpoint):
-                self.average.save(checkpoint)
             self.checkpoints.mark_complete(step, self.state.best_global_step, self.limit or 1, self.folder.seconds())
         self.accelerator.wait_for_everyone()
 

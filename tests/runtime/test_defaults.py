@@ -4,14 +4,14 @@ import argparse
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 import joblib
 import pytest
 import torch
 
 from hf_lattice import Tagger
-from hf_lattice.cli.main import COMMANDS, make_parser
-from hf_lattice.cli.repeats import flag_actions, refuse_repeats
+from hf_lattice.cli.main import COMMANDS, refuse_repeats
 from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 
@@ -39,9 +39,9 @@ def test_threads_follow_the_cpu_quota(monkeypatch, tagger):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_adds_up_or_refuses_a_repeat(command):
-    parser = make_parser([command])
-    actions = list(flag_actions(parser, [command]))
-    assert len(actions) > 4
+    import_module(f"hf_lattice.cli.{command}").add_arguments(parser := argparse.ArgumentParser())
+    actions = [action for action in parser._actions if action.option_strings]
+    assert len(actions) > 2
     for action in actions:
         first, last = action.option_strings[-1], next(flag for flag in action.option_strings if flag[1] == "-")
         if isinstance(action, argparse._AppendAction):

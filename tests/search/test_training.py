@@ -10,8 +10,7 @@ from hf_lattice.cli.main import main
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.match_mining import negatives
 from hf_lattice.train import faq_tuning
-from hf_lattice.train.faq import load_faq
-from hf_lattice.train.faq_pairs import make_pairs
+from hf_lattice.train.faq import load_faq, make_pairs
 from hf_lattice.train.faq_tuning import Answers, choose_threshold
 from hf_lattice.train.plan import Job
 from tests.runtime.conftest import close_to

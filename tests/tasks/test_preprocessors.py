@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from hf_lattice import NerPreprocessor, PairPreprocessor, load_corpus
 from hf_lattice.tasks.preprocessors import Example
-from hf_lattice.train.sampling import EpochSampler, Examples
+from hf_lattice.train.arguments import training_arguments
+from hf_lattice.train.sampling import Examples
 from tests.tiny import PAIRS, SENTENCES, sentence, tiny_cgn, tiny_gmn
 
 MODEL, TOKENIZER = tiny_cgn()
@@ -93,10 +94,9 @@ def test_bad_batches_are_refused(preprocessor, batch, message):
 @given(st.integers(1, 40), st.integers(1, 5), st.booleans())
 def test_an_epoch_holds_each_example_once(count, step_size, swap):
     examples = [Example(("甲" * (1 + index % 7), "乙"), index) for index in range(count)]
-    drawn = [
-        Examples(examples)[index]
-        for index in EpochSampler(examples, strategy="group_by_length", step_size=step_size, seed=0, swap=swap)
-    ]
+    settings = {"per_device_train_batch_size": step_size, "swap_pairs": swap, "use_cpu": True}
+    dataset = Examples(examples, training_arguments(settings, "unused"))
+    drawn = [dataset[index] for index in dataset]
     assert sorted(example.label for example in drawn) == list(range(count))
     assert all(sorted(example.texts) == sorted(examples[example.label].texts) for example in drawn)
     assert swap or all(example.texts[1] == "乙" for example in drawn)

@@ -6,9 +6,8 @@ from hf_lattice.corpora.corpus import Corpus
 from hf_lattice.io.errors import InputError
 from hf_lattice.tasks.corpora import parse_label_map
 from hf_lattice.tasks.task import text_key
-from hf_lattice.train.held_out import HeldOut
 from hf_lattice.train.plan import Job
-from hf_lattice.train.splits import load_splits
+from hf_lattice.train.splits import HeldOut, load_splits
 from tests.tiny import PAIRS, sentence
 
 GOLD = [sentence(f"张三在第{number}层", ("张三", "PER")) for number in range(20)]

@@ -3,10 +3,9 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -21,7 +20,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.runtime.devices import choose_device
 from hf_lattice.runtime.locating import BASE, locate
 from hf_lattice.train.checkpointing import OutputFolder, checksum, outside
-from hf_lattice.train.pretraining.fitting import Settings, fit
+from hf_lattice.train.pretraining.fitting import Pretraining, fit
 from hf_lattice.train.pretraining.noise import EMOJI
 from hf_lattice.train.pretraining.shards import cache_targets, read_shard, split_text
 from hf_lattice.train.pretraining.student import Student
@@ -32,7 +31,6 @@ from hf_lattice.train.transfer import stored_lexicon, transfer
 
 logger = logging.getLogger(__name__)
 
-TEACHER = "google-bert/bert-base-chinese"
 _SIZES = {"embedding_size": 192, "hidden_size": 256, "gat_heads": 2, "gat_output_size": 64}
 _DROPOUT = {
     "character_dropout": 0.04,
@@ -43,33 +41,12 @@ _DROPOUT = {
 }
 _LABEL = "ENTITY"  # A base is a CGN, which needs a label, though its head is never trained.
 _MIN_COUNT = 3
+_RECORDED = ("epochs", "learning_rate", "batch_characters", "bf16", "seed")
 _NEW_RATE, _ADAPTING_RATE = 3e-3, 1e-3
 
 
-@dataclass(frozen=True)
-class Pretraining:
-    """What `hf-lattice pretrain` takes; its help describes each field."""
-
-    texts: Sequence[str]
-    output: Path
-    teacher: str = TEACHER
-    teacher_layers: Sequence[int] | None = None
-    start: str | None = None
-    lexicon: Path | None = None
-    epochs: int = 3
-    learning_rate: float | None = None
-    batch_characters: int = 2048
-    bf16: bool = True
-    seed: int = 0
-    device: str | None = None
-    cache: Path | None = None
-    format: str | None = None
-    encoding: str | None = None
-    overwrite: bool = False
-
-
-def pretrain(job: Pretraining) -> dict[str, Any]:
-    """Returns what the card reports. The same job resumes a run that was killed."""
+def pretrain(job: Pretraining) -> None:
+    """The same job resumes a run that was killed."""
     device = choose_device(job.device)
     sources = [(path, iter_texts(path, format=job.format, encoding=job.encoding)) for path in job.texts]
     with OutputFolder(job.output, job.overwrite) as folder:
@@ -91,18 +68,16 @@ def pretrain(job: Pretraining) -> dict[str, Any]:
         shards, layers = _targets(job, device, pieces())
         torch.manual_seed(job.seed)
         frequent = "".join(character for character, count in counts.items() if count >= _MIN_COUNT)
-        model, tokenizer = _student(old, lexicon, frequent + EMOJI, adapting=bool(job.start))
-        native = (
-            torch.cuda.is_bf16_supported(False) if device.type == "cuda" else device.type == "cpu" and cpu_has_bf16()
-        )
+        model, tokenizer = _student(job, old, lexicon, frequent + EMOJI)
+        on_gpu = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         rate = job.learning_rate or (_ADAPTING_RATE if job.start else _NEW_RATE)
-        settings = Settings(job.epochs, rate, job.batch_characters, job.bf16 and native, job.seed)
-        run = [asdict(settings), [path.parts[-2:] for path in shards], job.start, tokenizer.lexicon.fingerprint]
-        folder.check(identity := checksum(run))
+        job = replace(job, learning_rate=rate, bf16=job.bf16 and (on_gpu or (device.type == "cpu" and cpu_has_bf16())))
+        settings = {name: getattr(job, name) for name in _RECORDED}
+        identity = checksum([settings, [path.parts[-2:] for path in shards], job.start, tokenizer.lexicon.fingerprint])
+        folder.check(identity)
         folder.begin(identity)
-        student = Student(model, read_shard(shards[0])[1].shape[1]).to(device)
-        state_file = folder.stage("student") / "state.pt"
-        losses = fit(student, tokenizer, shards, counts.total(), settings, state_file, trained_encoder=bool(job.start))
+        student = Student(model, tokenizer, read_shard(shards[0])[1].shape[1]).to(device)
+        losses = fit(student, shards, counts.total(), job, folder.stage("student") / "state.pt")
         report = {
             "name": public_name(job.output),
             "start": public_name(job.start),
@@ -111,12 +86,11 @@ def pretrain(job: Pretraining) -> dict[str, Any]:
             "layers": layers,
             "characters": counts.total(),
             "losses": losses,
-            "settings": asdict(settings),
+            "settings": settings,
         }
         texts = {"README.md": render_base_card(report), "pretraining.json": json.dumps(report, indent=2) + "\n"}
         folder.finish(model.cpu(), tokenizer, texts)
     logger.info("Saved to %s. Train from it with `hf-lattice train ner --from %s`", job.output, job.output)
-    return report
 
 
 def _targets(job: Pretraining, device: torch.device, pieces: Iterator[str]) -> tuple[list[Path], tuple[int, int]]:
@@ -127,15 +101,11 @@ def _targets(job: Pretraining, device: torch.device, pieces: Iterator[str]) -> t
         return cache_targets(teacher, pieces, cache, progress.update), teacher.layers
 
 
-def _student(
-    old: ModelAndTokenizer | None, lexicon: Lexicon | None, characters: str, *, adapting: bool
-) -> ModelAndTokenizer:
-    if old and adapting:
-        model, tokenizer = transfer("ner", old, Recipe(model=_DROPOUT), lexicon, [_LABEL], [characters], as_base=True)
-    else:
-        lexicon = stored_lexicon(old[0], old[1].lexicon) if old else lexicon
-        assert lexicon is not None
-        record = {"text": characters, "entities": [{"start": 0, "end": 1, "label": _LABEL}]}
-        model, tokenizer = new_model("ner", Recipe(model=_SIZES | _DROPOUT), lexicon, [record])
-    model.config.pretraining_only = True
-    return model, tokenizer
+def _student(job: Pretraining, old: ModelAndTokenizer | None, lexicon: Lexicon | None, text: str) -> ModelAndTokenizer:
+    settings = _DROPOUT | {"pretraining_only": True}
+    if old and job.start:
+        return transfer("ner", old, Recipe(model=settings), lexicon, [_LABEL], [text], as_base=True)
+    lexicon = stored_lexicon(old[0], old[1].lexicon) if old else lexicon
+    assert lexicon is not None
+    record = {"text": text, "entities": [{"start": 0, "end": 1, "label": _LABEL}]}
+    return new_model("ner", Recipe(model=_SIZES | settings), lexicon, [record])

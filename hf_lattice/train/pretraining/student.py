@@ -20,10 +20,10 @@ Batch = dict[str, torch.Tensor]
 class Student(nn.Module):
     """The head has a free vector for each character, so that the encoder is spent on context and not on copying."""
 
-    def __init__(self, model: CGNModel, target_size: int) -> None:
+    def __init__(self, model: CGNModel, tokenizer: LatticeTokenizer, target_size: int) -> None:
         super().__init__()
         config = model.config
-        self.model = model
+        self.model, self.tokenizer = model, tokenizer
         self.head = nn.Linear(config.hidden_size + len(config.graphs) * config.gat_output_size, target_size)
         self.free = nn.Embedding.from_pretrained(torch.zeros(config.vocab_size, target_size), freeze=False)
 
@@ -53,34 +53,34 @@ class Student(nn.Module):
         states = self.model.node_states(**inputs).flatten(0, 1).index_select(0, batch["positions"])
         return states, batch["input_ids"].flatten()[batch["positions"]], batch["targets"].float()
 
-
-def make_batches(
-    shards: Sequence[Path], tokenizer: LatticeTokenizer, max_characters: int, rng: random.Random
-) -> Iterator[tuple[Batch, int]]:
-    """Shuffled batches of pieces of like length, with noise, each with the length of its text before the noise."""
-    rows = []
-    for pieces, values in map(read_shard, shards):
-        ends = np.cumsum([len(piece) for piece in pieces])
-        for piece, end in zip(pieces, ends, strict=True):
-            rows.append((*add_noise(piece, rng), values[end - len(piece) : end]))
-    rows.sort(key=lambda row: len(row[0]) + 4 * rng.random())
-    groups: list[list[tuple[str, np.ndarray, np.ndarray]]] = []
-    size = max_characters
-    for row in rows:
-        if size + len(row[0]) > max_characters:
-            groups.append([])
-            size = 0
-        groups[-1].append(row)
-        size += len(row[0])
-    rng.shuffle(groups)
-    for group in groups:
-        fields = tokenizer.encode_rows([[text] for text, _, _ in group])
-        fields.pop("forced_tags", None)
-        width = fields["input_ids"].shape[1]
-        kept = [np.flatnonzero(sources >= 0) for _, sources, _ in group]
-        positions = np.concatenate([line * width + 1 + at for line, at in enumerate(kept)])
-        targets = np.concatenate([values[sources[at]] for (_, sources, values), at in zip(group, kept, strict=True)])
-        covered = targets[:, :4].any(1)
-        if covered.any():
-            fields |= {"positions": positions[covered], "targets": targets[covered]}
-            yield {name: torch.from_numpy(field) for name, field in fields.items()}, sum(len(row[2]) for row in group)
+    def batches(self, shards: Sequence[Path], max_characters: int, rng: random.Random) -> Iterator[tuple[Batch, int]]:
+        """Shuffled batches of pieces of like length, with noise, each with its length before the noise."""
+        rows = []
+        for pieces, values in map(read_shard, shards):
+            ends = np.cumsum([len(piece) for piece in pieces])
+            for piece, end in zip(pieces, ends, strict=True):
+                rows.append((*add_noise(piece, rng), values[end - len(piece) : end]))
+        rows.sort(key=lambda row: len(row[0]) + 4 * rng.random())
+        groups: list[list[tuple[str, np.ndarray, np.ndarray]]] = []
+        size = max_characters
+        for row in rows:
+            if size + len(row[0]) > max_characters:
+                groups.append([])
+                size = 0
+            groups[-1].append(row)
+            size += len(row[0])
+        rng.shuffle(groups)
+        for group in groups:
+            fields = self.tokenizer.encode_rows([[text] for text, _, _ in group])
+            fields.pop("forced_tags", None)
+            width = fields["input_ids"].shape[1]
+            kept = [np.flatnonzero(sources >= 0) for _, sources, _ in group]
+            positions = np.concatenate([line * width + 1 + at for line, at in enumerate(kept)])
+            targets = np.concatenate(
+                [values[sources[at]] for (_, sources, values), at in zip(group, kept, strict=True)]
+            )
+            covered = targets[:, :4].any(1)
+            if covered.any():
+                fields |= {"positions": positions[covered], "targets": targets[covered]}
+                batch = {name: torch.from_numpy(field).to(self.model.device) for name, field in fields.items()}
+                yield batch, sum(len(row[2]) for row in group)

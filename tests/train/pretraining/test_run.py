@@ -8,7 +8,8 @@ from safetensors.torch import load_file
 
 from hf_lattice import from_base
 from hf_lattice.cli.main import main
-from hf_lattice.train.pretraining import fitting, run, shards
+from hf_lattice.train.pretraining import run, shards
+from hf_lattice.train.pretraining.student import Student
 from hf_lattice.train.pretraining.teacher import Teacher
 from tests.tiny import PAIRS, SENTENCES, save_tiny_bert, tiny_lexicon
 
@@ -61,7 +62,7 @@ def test_targets_follow_the_characters_and_are_near_those_of_full_precision(plac
 
 
 def test_a_killed_run_resumes_to_the_same_weights_without_the_teacher(place, monkeypatch, capsys):
-    calls, make_batches = [], fitting.make_batches
+    calls, make_batches = [], Student.batches
 
     def killed_at_the_third(*arguments):
         calls.append(arguments)
@@ -69,7 +70,7 @@ def test_a_killed_run_resumes_to_the_same_weights_without_the_teacher(place, mon
             raise KeyboardInterrupt
         return make_batches(*arguments)
 
-    monkeypatch.setattr(fitting, "make_batches", killed_at_the_third)
+    monkeypatch.setattr(Student, "batches", killed_at_the_third)
     monkeypatch.delattr(Teacher, "targets")
     flags = ("--lexicon", place / "lexicon")
     assert pretrain(place, "again", *flags) == 130
