@@ -7,12 +7,14 @@ from itertools import chain
 from typing import Any
 
 from hf_lattice.corpora.readers.formats import FORMAT_NAMES
-from hf_lattice.corpora.writers import FORMATS
+from hf_lattice.corpora.writers import FORMATS, output_format
 from hf_lattice.io.reading import CHOICES, ReadOptions, Record
 from hf_lattice.io.texts import iter_records
 from hf_lattice.lexicon.word_tags import TAG_KINDS
 
-SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+Keywords = dict[str, Any]
+
+SEVERAL: Keywords = {"nargs": "+", "action": "extend", "default": []}
 _FILES = {"action": "append", "metavar": "FILE"}
 _EITHER = {"action": argparse.BooleanOptionalAction}
 _SWITCH = {"action": "store_true", "default": None}
@@ -20,7 +22,7 @@ _FLAT = {"dest": "nested", "action": "store_false", "default": None}
 _COLUMNS = "TOKEN,TAG or TEXT,ENTITIES or TEXT_A,TEXT_B,LABEL, or for a FAQ question=1,similar=2,answer=3,id=,intent="
 
 # Each flag's help, and its other keywords for `add_argument`.
-_GENERAL: dict[str, tuple[str, dict[str, Any]]] = {
+_GENERAL: dict[str, tuple[str, Keywords]] = {
     "--input": ("text, JSON, CSV, TSV, xlsx or Parquet; - is standard input; may be repeated", _FILES),
     "--keep": ("columns to copy into each result, or `all` (default: the ids)", SEVERAL | {"metavar": "NAME"}),
     "--split": ("of a source that has several", {}),
@@ -44,7 +46,7 @@ _GENERAL: dict[str, tuple[str, dict[str, Any]]] = {
     "--flat": ("give only the outermost; the default is the model's", _FLAT),
     "--match-label": ("the label that means a match (default: the model's)", {"metavar": "NAME"}),
 }
-_READING: dict[str, tuple[str, dict[str, Any]]] = {
+_READING: dict[str, tuple[str, Keywords]] = {
     "--format": (f"lines, json or table; for a corpus, any of {', '.join(FORMAT_NAMES)}", {}),
     "--encoding": ("such as utf-8, gb18030, utf-16 or big5", {}),
     "--sheet": ("the name or number of a workbook's sheet", {}),
@@ -87,18 +89,18 @@ def add(parser: argparse.ArgumentParser, *names: str) -> None:
         (reading if name in _READING else parser).add_argument(name, help=help, **keywords)
 
 
-def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+def given(args: argparse.Namespace, names: Iterable[str]) -> Keywords:
     """Those of some flags that were given, as keywords."""
     keys = (name.removeprefix("--").replace("-", "_") for name in names)
     return {key: value for key in keys if (value := getattr(args, key, None)) is not None}
 
 
-def corpus_options(args: argparse.Namespace) -> dict[str, Any]:
+def corpus_options(args: argparse.Namespace) -> Keywords:
     """Keywords for `read_corpus` and `iter_pairs`."""
     return given(args, (*CORPUS, "--split", "labelled"))
 
 
-def word_options(args: argparse.Namespace) -> dict[str, Any]:
+def word_options(args: argparse.Namespace) -> Keywords:
     """Keywords for `read_words`."""
     if args.words is None and (args.word_tags or args.word_columns):
         raise ValueError("--word-tags and --word-columns say how to read --words FILE, which was not given")
@@ -107,7 +109,7 @@ def word_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"encoding": encoding, "columns": args.word_columns, "tags": args.word_tags}
 
 
-def model_options(args: argparse.Namespace) -> dict[str, Any]:
+def model_options(args: argparse.Namespace) -> Keywords:
     """The flags of `RUNNING` as keywords for `Tagger` and `Matcher`. This reads --words."""
     from hf_lattice.runtime.word_files import read_words
 
@@ -115,7 +117,7 @@ def model_options(args: argparse.Namespace) -> dict[str, Any]:
     return running | ({"words": read_words(args.words, **options)} if args.words else {})
 
 
-def tagger_options(args: argparse.Namespace) -> dict[str, Any]:
+def tagger_options(args: argparse.Namespace) -> Keywords:
     """The flags of `TAGGER` that were given, as keywords for `Tagger`. This reads --patterns."""
     from hf_lattice.lexicon.pattern_files import load_patterns
 
@@ -127,8 +129,8 @@ def tagger_options(args: argparse.Namespace) -> dict[str, Any]:
     return options
 
 
-def input_records(args: argparse.Namespace, reserved: Collection[str], *, ids: bool = True) -> Iterator[Record]:
+def input_records(args: argparse.Namespace, reserved: Collection[str]) -> Iterator[Record]:
     """`{**kept columns, "text"}` from each --input in turn. `reserved` are the names that the results use."""
-    keep = args.keep or (() if ids else None)
+    keep = args.keep or (None if output_format(args.output, vars(args).get("to")) == "conll" else ())  # () keeps ids.
     files = [iter_records(path, args.column, keep, reserved, **given(args, TABLE)) for path in args.input or ["-"]]
     return (record for _, record in chain(*files))

@@ -3,9 +3,9 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 from hf_lattice.cli import flags
+from hf_lattice.tasks.task import Report
 
 EXAMPLE = "hf-lattice inspect train.conll dev.conll --lexicon words.txt"
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     print(json.dumps(report, ensure_ascii=False, indent=2) if args.json else _as_text(report))
 
 
-def _as_text(report: dict[str, Any]) -> str:
+def _as_text(report: Report) -> str:
     lines = []
     for name, summary in report["splits"].items():
         rows = {

@@ -2,7 +2,6 @@ import argparse
 from functools import cache
 
 from hf_lattice.cli import flags
-from hf_lattice.corpora.writers import output_format
 from hf_lattice.io.reading import Record
 
 EXAMPLE = "hf-lattice pick --model my-model --input raw.txt --count 200 --exclude train.jsonl test.jsonl --to doccano"
@@ -30,7 +29,6 @@ def run(args: argparse.Namespace) -> None:
 
     def read() -> list[Record]:
         labelled = [record["text"] for name in args.exclude for record in read_task_corpus("ner", name).records]
-        records = flags.input_records(args, ("entities", "unknown"), ids=output_format(args.output, args.to) != "conll")
-        return pick_texts(load(), records, args.count, labelled)
+        return pick_texts(load(), flags.input_records(args, ("entities", "unknown")), args.count, labelled)
 
     write_predictions(load, tag_records, read, output=args.output, to=args.to, overwrite=args.overwrite)

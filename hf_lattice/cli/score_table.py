@@ -1,10 +1,9 @@
 """Scores as text for a terminal."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from hf_lattice.tasks.task import TEXT_KEYS
+from hf_lattice.tasks.task import TEXT_KEYS, Report
 
 _SHOWN = 3
 
@@ -20,7 +19,7 @@ def _aligned(heading: str, rows: Sequence[tuple[str, str]]) -> list[str]:
     return [name + " " * (width - _width(name)) + numbers for name, numbers in named]
 
 
-def score_table(scores: Mapping[str, Any]) -> str:
+def score_table(scores: Report) -> str:
     if "by_type" not in scores:
         width = max(10, *map(len, scores))
         return "\n".join(
@@ -36,7 +35,7 @@ def score_table(scores: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def comparison_table(comparison: Mapping[str, Any], metric: str) -> str:
+def comparison_table(comparison: Report, metric: str) -> str:
     rows = [*comparison["by_label"].items(), (f"all ({metric})", comparison["overall"])]
     numbers = "{model:>8.4f}{against:>9.4f}{difference:>+12.4f}  {interval[0]:+.4f} to {interval[1]:+.4f}".format_map
     cells = [(name, numbers(row) + " *" * row["conclusive"]) for name, row in rows]

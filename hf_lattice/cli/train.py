@@ -1,12 +1,11 @@
 import argparse
 import shlex
 import textwrap
-from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import Any
 
 from hf_lattice.cli import flags
 from hf_lattice.cli.score_table import score_table
+from hf_lattice.tasks.task import Report
 from hf_lattice.train.flags import SUPPORTED, DistillationSettings, Options
 
 EXAMPLE = """hf-lattice train ner --train train.conll --dev dev.conll --output my-model
@@ -77,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     }
     settings = [(f"training.{name}", value) for name, value in parse_training_flags(args.training_flags).items()]
     settings += [(key, value) for key, value in short.items() if value is not None]
-    parsed = {
+    parsed: flags.Keywords = {
         "label_map": parse_label_map(args.label_map),
         "corpus_options": flags.corpus_options(args) | flags.given(args, ["--separator"]),
         "overrides": replace(parse_settings(args.set, settings), encoder=args.encoder),
@@ -87,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
     run_plan(make_plan(job), _print_scores)
 
 
-def _print_scores(metrics: Mapping[str, Any]) -> None:
+def _print_scores(metrics: Report) -> None:
     parts = {"": metrics, "search on ": metrics.get("search", {})}
     scored = [(kind + split, part[split]) for kind, part in parts.items() for split in ("dev", "test") if split in part]
     if tables := [f"{name}\n{score_table(scores)}" for name, scores in scored]:

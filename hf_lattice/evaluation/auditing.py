@@ -3,12 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hf_lattice.corpora.corpus import Corpus, Records
 from hf_lattice.evaluation.error_analysis import Span, describe, located, spans_of
+from hf_lattice.io.reading import Record
 from hf_lattice.tasks.match_labels import is_directional
 from hf_lattice.tasks.metrics import scorable
+from hf_lattice.tasks.task import Label, Prediction
 
 MIN_SCORE = 0.002
 """Spans that are less likely need not be given."""
@@ -17,37 +19,42 @@ _MIN_SUSPICION = 0.15
 _VOTE_WEIGHT = 0.25  # A word may rightly have two labels.
 _MIN_GRADE_ERROR = 0.25  # As a share of the grades' range.
 
+Place = tuple[int, int, int]  # A record, and a start and an end in it.
+Key = TypeVar("Key")
+Vote = TypeVar("Vote")
+
 
 class Doubt(NamedTuple):
     """`label` and `suggestion` are a pair's labels or spans, with None for no entity. `reason` is the evidence."""
 
     record: int
-    label: Any
-    suggestion: Any
+    label: Span | Label | None
+    suggestion: Span | Label | None
     score: float
     reason: str
 
 
-def find_suspects(corpus: Corpus, predictions: Sequence[Any]) -> list[dict[str, Any]]:
+def find_suspects(corpus: Corpus, predictions: Sequence[Prediction]) -> list[Record]:
     """One result for each suspect label, the likeliest first. `predictions` are those of `cross_validate`."""
     grouped = defaultdict[Hashable, list[Doubt]](list)
     for doubt in (_entity_doubts if corpus.task == "ner" else _pair_doubts)(corpus.records, predictions):
-        grouped[doubt.record, doubt.label, doubt.suggestion[:2] if doubt.label is None else None].append(doubt)
+        missed = doubt.suggestion[:2] if doubt.label is None and isinstance(doubt.suggestion, tuple) else None
+        grouped[doubt.record, doubt.label, missed].append(doubt)
     suspects = []
     for doubts in grouped.values():
         best = max(doubts, key=lambda doubt: doubt.score)
         suspect = located(corpus, best.record)
-        for key, own in (("label", best.label), ("suggestion", best.suggestion)):
-            suspect[key] = describe(suspect["text"], own) if isinstance(own, tuple) else own
+        for key, value in (("label", best.label), ("suggestion", best.suggestion)):
+            suspect[key] = describe(suspect["text"], value) if isinstance(value, tuple) else value
         score = 1 - math.prod(1 - doubt.score for doubt in doubts)
         suspects.append(suspect | {"score": score, "reasons": sorted({doubt.reason for doubt in doubts})})
     return sorted(suspects, key=lambda suspect: -suspect["score"])
 
 
-def _entity_doubts(records: Records, candidates: Sequence[Records]) -> Iterator[Doubt]:
+def _entity_doubts(records: Records, candidates: Sequence[list[Record]]) -> Iterator[Doubt]:
     gold, copies = [spans_of(record["entities"]) for record in records], defaultdict(list)
     for index, record in enumerate(records):
-        scores = {(own["start"], own["end"], own["label"]): own["score"] for own in scorable(record, candidates[index])}
+        scores = {(hit["start"], hit["end"], hit["label"]): hit["score"] for hit in scorable(record, candidates[index])}
         for label, suggestion, score in _disagreements(gold[index], scores):
             if score >= _MIN_SUSPICION:
                 yield Doubt(index, label, suggestion, score, "model")
@@ -68,15 +75,15 @@ def _entity_doubts(records: Records, candidates: Sequence[Records]) -> Iterator[
 def _disagreements(gold: set[Span], scores: Mapping[Span, float]) -> Iterator[tuple[Span | None, Span | None, float]]:
     """Each label with a likelier rival, and each likely span with no label, with the probability that it is a slip."""
 
-    def chance(label: Span | None, own: float, rival: Span | None, score: float) -> float:
+    def chance(label: Span | None, support: float, rival: Span | None, score: float) -> float:
         weight = _prior(label, rival) * score
-        return weight / (weight + own + MIN_SCORE)
+        return weight / (weight + support + MIN_SCORE)
 
     for span in sorted(gold):
-        own = scores.get(span, 0)
+        support = scores.get(span, 0)
         rivals: dict[Span | None, float] = {key: scores[key] for key in _touching(span, scores) if key not in gold}
-        rivals[None] = 1 - own - sum(rivals.values())
-        if chances := {key: chance(span, own, key, score) for key, score in rivals.items() if score > own}:
+        rivals[None] = 1 - support - sum(rivals.values())
+        if chances := {key: chance(span, support, key, score) for key, score in rivals.items() if score > support}:
             yield span, max(chances, key=chances.__getitem__), max(chances.values())
     for span, score in scores.items():
         score *= math.prod(scores.get(other, 0) for other in _touching(span, gold))  # It nests only with sound labels.
@@ -96,13 +103,13 @@ def _touching(span: Span, others: Iterable[Span]) -> list[Span]:
     return [other for other in others if other[0] < span[1] and span[0] < other[1]]
 
 
-def _mentions(records: Records, gold: Sequence[set[Span]]) -> dict[str, dict[Any, str | None]]:
+def _mentions(records: Records, gold: Sequence[set[Span]]) -> dict[str, dict[Place, str | None]]:
     """For each word that is an entity somewhere, its label at each place, or None where it stands outside any."""
-    uses: dict[str, dict[Any, str | None]] = defaultdict(dict)
+    uses: dict[str, dict[Place, str | None]] = defaultdict(dict)
     for index, spans in enumerate(gold):
         for start, end, label in sorted(spans):
             uses[records[index]["text"][start:end]][index, start, end] = label
-    first = {word: next(iter(own.values())) for word, own in uses.items()}
+    first = {word: next(iter(labels.values())) for word, labels in uses.items()}
     lengths = sorted({len(word) for word in uses} - {1}, reverse=True)
     for index, record in enumerate(records):
         text, taken = record["text"], set(gold[index])
@@ -114,7 +121,7 @@ def _mentions(records: Records, gold: Sequence[set[Span]]) -> dict[str, dict[Any
     return uses
 
 
-def _outvoted(labels: Mapping[Any, Any]) -> Iterator[tuple[Any, Any, Any, float]]:
+def _outvoted(labels: Mapping[Key, Vote]) -> Iterator[tuple[Key, Vote, Vote, float]]:
     """Each place whose label is no commoner than another, with the two labels and the other's smoothed share."""
     counts = Counter(labels.values())
     for place, label in labels.items() if len(counts) > 1 else ():
@@ -123,8 +130,8 @@ def _outvoted(labels: Mapping[Any, Any]) -> Iterator[tuple[Any, Any, Any, float]
             yield place, label, other, count / (len(labels) + 2)
 
 
-def _pair_doubts(records: Records, predictions: Sequence[Any]) -> Iterator[Doubt]:
-    labels, copies = sorted({record["label"] for record in records}), defaultdict[Hashable, dict[int, Any]](dict)
+def _pair_doubts(records: Records, predictions: Sequence[Prediction]) -> Iterator[Doubt]:
+    labels, copies = sorted({record["label"] for record in records}), defaultdict[Hashable, dict[int, Label]](dict)
     graded = isinstance(labels[0], float)
     key = tuple if not graded and is_directional(list(map(str, labels))) else frozenset
     for index, (record, predicted) in enumerate(zip(records, predictions, strict=True)):
@@ -134,4 +141,4 @@ def _pair_doubts(records: Records, predictions: Sequence[Any]) -> Iterator[Doubt
                 yield Doubt(index, label, round(predicted, 2), min(1, error), "model")
         elif (best := max(predicted, key=predicted.get)) != label:
             yield Doubt(index, label, best, predicted[best], "model")
-    yield from (Doubt(*own, "same text") for same in copies.values() for own in _outvoted(same))
+    yield from (Doubt(*vote, "same text") for same in copies.values() for vote in _outvoted(same))

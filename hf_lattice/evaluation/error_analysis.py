@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hf_lattice.corpora.corpus import Corpus
+from hf_lattice.io.reading import Record
 from hf_lattice.tasks.task import TEXT_KEYS
 
 Entity = Mapping[str, Any]
@@ -25,26 +26,26 @@ def spans_of(entities: Iterable[Entity]) -> set[Span]:
     return {(entity["start"], entity["end"], entity["label"]) for entity in entities}
 
 
-def describe(text: str, span: Span) -> dict[str, Any]:
+def describe(text: str, span: Span) -> Record:
     start, end, label = span
     return {"start": start, "end": end, "label": label, "word": text[start:end]}
 
 
-def located(corpus: Corpus, index: int) -> dict[str, Any]:
+def located(corpus: Corpus, index: int) -> Record:
     """A record's `file` and `line`, and its text or texts."""
     (file, line), record = corpus.places[index], corpus.records[index]
     return {"file": file, "line": line, **{key: record[key] for key in TEXT_KEYS if key in record}}
 
 
 def gold_outcomes(record: int, gold: Sequence[Entity], found: Sequence[Entity]) -> Iterator[Outcome]:
-    """One for each gold entity, judged against the prediction that overlaps it most."""
+    """One for each gold entity, compared with the prediction that overlaps it most."""
     for entity in gold:
         nearest = _nearest(entity, found)
         yield Outcome("missed" if nearest is None else _kind(entity, nearest), record, entity, nearest)
 
 
 def found_outcomes(record: int, gold: Sequence[Entity], found: Sequence[Entity]) -> Iterator[Outcome]:
-    """One for each prediction, judged against the gold entity that overlaps it most."""
+    """One for each prediction, compared with the gold entity that overlaps it most."""
     for entity in found:
         nearest = _nearest(entity, gold)
         yield Outcome("spurious" if nearest is None else _kind(nearest, entity), record, nearest, entity)

@@ -12,16 +12,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any
 
 from tqdm.auto import tqdm
 
+from hf_lattice.io.reading import Record
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.tasks.task import text_key
 
 logger = logging.getLogger(__name__)
-
-Record = dict[str, Any]
 
 _CHUNK = 5000  # The texts that are held at once, beside the best so far.
 _MAX_BIGRAMS = 500_000

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.stats import bootstrap, rankdata
+from scipy.stats import bootstrap
 from tqdm.auto import tqdm
 
 from hf_lattice.corpora.corpus import Records
@@ -18,8 +18,8 @@ from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.tasks import get_task, model_class
 from hf_lattice.tasks.match_labels import gold_labels
-from hf_lattice.tasks.metrics import scorable
-from hf_lattice.tasks.task import texts_of
+from hf_lattice.tasks.metrics import correlation, scorable
+from hf_lattice.tasks.task import Prediction, Report, texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +37,14 @@ class Evaluation:
     """`gold` and `found` have an answer for each record. `metric` names the main one of `scores`."""
 
     config: LatticeConfig
-    predictions: list[Any]
+    predictions: list[Prediction]
     gold: Sequence[Answer]
     found: Sequence[Answer]
     metric: str
-    point_scores: dict[str, Any]
+    point_scores: Report
 
     @cached_property
-    def scores(self) -> dict[str, Any]:
+    def scores(self) -> Report:
         (interval,) = intervals(self.statistic(), len(self.gold), -1 if self.metric == "spearman" else 0)
         return {**self.point_scores, "metric": self.metric, "interval": interval}
 
@@ -52,7 +52,7 @@ class Evaluation:
         """The main score, and then each label's F1. With one label a record, accuracy is the F1 of all together."""
         if self.metric == "spearman":
             grades = np.array([[grade for ((grade,),) in side] for side in (self.gold, self.found)])
-            return lambda rows: np.array([_spearman(grades[:, rows])])
+            return lambda rows: np.array([correlation(grades[:, rows], ranked=True)])
         columns = {label: at for at, label in enumerate(labels, 1)}
         counts = np.zeros((len(self.gold), 1 + len(labels), 2))  # Twice the right ones, and gold and found together.
         for row, wanted, given in zip(counts, self.gold, self.found, strict=True):
@@ -64,11 +64,6 @@ class Evaluation:
             return right / np.maximum(1, total)
 
         return f1
-
-
-def _spearman(grades: np.ndarray) -> float:
-    """Of `[2, records]`, or 0 if a side is constant. `spearmanr` would also compute a p-value for each resample."""
-    return float(np.corrcoef(rankdata(grades, axis=1))[0, 1]) if np.ptp(grades, axis=1).all() else 0.0
 
 
 def intervals(statistic: Statistic, count: int, lowest: float) -> list[list[float]]:
@@ -92,7 +87,7 @@ def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evalua
     task = get_task(model.config["model_type"])
     config = model_class(task.name).config_class.from_dict(dict(model.config))
     missing = task.missing_labels(config, records)  # First, since it refuses a corpus that cannot be scored.
-    predictions: list[Any]
+    predictions: list[Prediction]
     gold: list[Answer]
     found: list[Answer]
     if isinstance(model, Tagger):
@@ -106,13 +101,13 @@ def _evaluate(model: Tagger | Matcher, records: Records, nested: bool) -> Evalua
         if config.kind == "regression":
             gold, found = [{(grade,)} for grade in ids], [{(prediction.scores[0],)} for prediction in predictions]
         else:  # Two models may number the classes differently, so these have the corpus's names.
-            names = config.id2label | {own: str(record["label"]) for own, record in zip(ids, records, strict=True)}
-            gold, found = [{(names[own],)} for own in ids], [{(names[prediction.label],)} for prediction in predictions]
+            names = config.id2label | {at: str(record["label"]) for at, record in zip(ids, records, strict=True)}
+            gold, found = [{(names[at],)} for at in ids], [{(names[prediction.label],)} for prediction in predictions]
     if missing:
         logger.warning("%s lacks these labels, which count as missed: %s", model.name, ", ".join(sorted(missing)))
     scores = task.score(config, records, predictions)
     return Evaluation(config, predictions, gold, found, task.metrics(config)[0], scores)
 
 
-def _progress(predictions: Iterable[Any], count: int) -> list[Any]:
+def _progress(predictions: Iterable[Prediction], count: int) -> list[Prediction]:
     return list(tqdm(predictions, "Predicting", count, leave=False, delay=2, disable=None))

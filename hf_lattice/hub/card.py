@@ -4,9 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import yaml
 from huggingface_hub import EvalResult, ModelCardData, metadata_load
@@ -16,6 +14,7 @@ from transformers.utils import cached_file
 from hf_lattice.hub.privacy import public_run
 from hf_lattice.models.configuration_version import OLDEST_TRANSFORMERS
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import Report
 
 _TEMPLATE = Path(__file__).with_name("card.md.jinja")
 _BASE_TEMPLATE = Path(__file__).with_name("base_card.md.jinja")
@@ -53,9 +52,7 @@ def license_of(model: str | None) -> dict[str, str]:
     return {}
 
 
-def render_card(
-    metrics: Mapping[str, Any], name: str, *, template: Path = _TEMPLATE, license: str | None = None
-) -> str:
+def render_card(metrics: Report, name: str, *, template: Path = _TEMPLATE, license: str | None = None) -> str:
     """Another `template` may extend ours. `license` takes the place of the inherited one."""
     run = public_run(metrics["run"])
     task, corpus = get_task(run["task"]), run["corpus"] or "a private corpus"
@@ -91,7 +88,6 @@ def render_base_card(report: Mapping[str, object], template: Path = _BASE_TEMPLA
     return _template(template).render(**report)
 
 
-@cache
 def _template(path: Path) -> Template:
     loader = FileSystemLoader([path.parent, _TEMPLATE.parent])
     environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
@@ -99,5 +95,5 @@ def _template(path: Path) -> Template:
     return environment.get_template(path.name, globals={"oldest_transformers": OLDEST_TRANSFORMERS})
 
 
-def _source(split: Mapping[str, Any], corpus: str) -> str:
+def _source(split: Report, corpus: str) -> str:
     return f"held out of {corpus}" if split.get("held_out") else split["source"] or "a private corpus"

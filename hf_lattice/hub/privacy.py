@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hf_lattice.tasks.task import Report
+
 _ROOT = r"(?:[A-Za-z]:|~[\w.-]*|\.\.)?[/\\]"
 _PATH_IN_LIST = re.compile(rf"(?<=[=\[,])\s*[\"']?({_ROOT}[^,\]\"']*)[\"']?")
 
@@ -48,7 +50,7 @@ def public_command(command: str) -> str:
     return shlex.join(words)
 
 
-def public_run(run: dict[str, Any]) -> dict[str, Any]:
+def public_run(run: Report) -> Report:
     """The `run` part of `metrics.json`, with its command and settings fit to be published."""
     settings = {
         name: without_folders(part) if name != "description" else part for name, part in run["settings"].items()

@@ -13,9 +13,9 @@ from hf_lattice.models.pipeline_gmn import GMNPipeline
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.tasks.match_labels import gold_labels, is_directional, match_index, name_classes
 from hf_lattice.tasks.match_mining import PairMiner
-from hf_lattice.tasks.metrics import Report, best_threshold, score_classes, score_grades
+from hf_lattice.tasks.metrics import best_threshold, score_classes, score_grades
 from hf_lattice.tasks.preprocessors import Example, PairPreprocessor
-from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Usable, default_count, texts_of
+from hf_lattice.tasks.task import Axes, Label, Prediction, Report, Settings, Usable, default_count, texts_of
 
 logger = logging.getLogger(__name__)
 

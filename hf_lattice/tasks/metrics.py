@@ -8,19 +8,18 @@ from typing import Any
 import datasets
 import evaluate
 import numpy as np
-from scipy.stats import pearsonr, spearmanr
+from scipy.stats import rankdata
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.corpora.spans import Entity, flatten
+from hf_lattice.tasks.task import Report
 
 logger = logging.getLogger(__name__)
 
 Scores = dict[str, float]
-Report = dict[str, Any]
-"""Scores, with tables of them by type, as `metrics.json` holds them for a split."""
 _MENTIONS = {"named": ".NAM", "nominal": ".NOM"}
 
 
@@ -110,15 +109,15 @@ def score_classes(gold: Sequence[int], predicted: Sequence[int], *, binary: bool
     return {**{name: float(value) for name, value in scores.items()}, "support": len(gold)}
 
 
+def correlation(sides: np.ndarray, *, ranked: bool) -> float:
+    """Spearman's or else Pearson's, of `[2, records]`. It is 0 where either side is constant."""
+    return float(np.corrcoef(rankdata(sides, axis=1) if ranked else sides)[0, 1]) if np.ptp(sides, 1).all() else 0.0
+
+
 def score_grades(gold: Sequence[float], predicted: Sequence[float]) -> Scores:
-    """Correlations, which are 0 where either side is constant, and the mean squared error."""
-    varied = len(set(gold)) > 1 and len(set(predicted)) > 1
-    return {
-        "spearman": float(spearmanr(gold, predicted)[0]) if varied else 0.0,
-        "pearson": float(pearsonr(gold, predicted)[0]) if varied else 0.0,
-        "mse": float(np.mean(np.square(np.subtract(gold, predicted)))),
-        "support": len(gold),
-    }
+    sides = np.array([gold, predicted], dtype=float)
+    correlations = {"spearman": correlation(sides, ranked=True), "pearson": correlation(sides, ranked=False)}
+    return correlations | {"mse": float(np.square(sides[0] - sides[1]).mean()), "support": len(gold)}
 
 
 def best_threshold(gold: Sequence[int], scores: Sequence[float]) -> float:

@@ -18,9 +18,9 @@ from hf_lattice.models.infer_constraints import white_space_in
 from hf_lattice.models.infer_tags import bio_labels, entity_types_of
 from hf_lattice.models.pipeline_cgn import CGNPipeline
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
-from hf_lattice.tasks.metrics import Report, scorable, score_entities, score_spans
+from hf_lattice.tasks.metrics import scorable, score_entities, score_spans
 from hf_lattice.tasks.preprocessors import Example, NerPreprocessor
-from hf_lattice.tasks.task import Axes, Label, Prediction, Settings, Usable, default_count, texts_of
+from hf_lattice.tasks.task import Axes, Label, Prediction, Report, Settings, Usable, default_count, texts_of
 
 logger = logging.getLogger(__name__)
 

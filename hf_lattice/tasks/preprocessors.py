@@ -3,6 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -194,19 +195,12 @@ class NerPreprocessor:
     def _from_tags(self, record: Record, label_names: Sequence[str] | None) -> Record:
         given = [_named(tag, label_names) for tag in record["ner_tags"]]
         names: dict[int, str] = {index: name for name, index in self.label2id.items()} | {IGNORE: "?"}
-        if strange := [tag for tag in given if not isinstance(tag, str) and tag not in names]:
-            raise ValueError(f"the tag id {strange[0]} is not in label2id; pass label_names, in the data set's order")
+        if unnamed := [tag for tag in given if not isinstance(tag, str) and tag not in names]:
+            raise ValueError(f"the tag id {unnamed[0]} is not in label2id; pass label_names, in the data set's order")
         tags, lengths = [names.get(tag, tag) for tag in given], list(map(len, record["tokens"]))
-        ends = np.cumsum(lengths).tolist()
-        return {
-            "text": "".join(record["tokens"]),
-            "entities": tags_to_entities(tags, lengths),
-            "unknown": [
-                {"start": end - size, "end": end}
-                for tag, size, end in zip(tags, lengths, ends, strict=True)
-                if tag == "?"
-            ],
-        }
+        extents = zip(tags, pairwise([0, *accumulate(lengths)]), strict=True)
+        unknown = [{"start": start, "end": end} for tag, (start, end) in extents if tag == "?"]
+        return {"text": "".join(record["tokens"]), "entities": tags_to_entities(tags, lengths), "unknown": unknown}
 
 
 class PairPreprocessor:

@@ -13,6 +13,8 @@ Prediction = Any
 """For one record, whatever its task's `stream` gives."""
 Settings = Mapping[str, Any]
 """Fields of a config or of other arguments, by name."""
+Report = dict[str, Any]
+"""Scores or facts as JSON holds them, such as a part of `metrics.json`."""
 Axes = dict[int, Sequence[Hashable]]
 """For some axes of a weight, a name for each index."""
 Usable = Callable[..., bool]

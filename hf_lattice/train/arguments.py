@@ -67,7 +67,7 @@ class LatticeTrainingArguments(Options, TrainingArguments):
         epochs = max(planned, math.ceil((self.min_auto_steps or 0) / epoch))
         if self.max_auto_steps:
             epochs = min(epochs, max(1, self.max_auto_steps // epoch))
-        self.num_train_epochs = epochs
+        self.num_train_epochs: float = epochs
         logger.info("Training for up to %g epochs of %d steps, in batches of %d", epochs, epoch, self.step_size)
         if epochs > planned:  # More epochs bring no more evaluations, which would also use up the patience sooner.
             self._set_interval(epoch * round(epochs / planned))
@@ -92,14 +92,15 @@ class LatticeTrainingArguments(Options, TrainingArguments):
 
     def resolve_metric(self, metrics: Sequence[str]) -> None:
         """Names the score to follow, the loss or one of `metrics`, by default the first, and its direction."""
-        metric = self.metric_for_best_model = (self.metric_for_best_model or metrics[0]).removeprefix("eval_")
+        metric: str = (self.metric_for_best_model or metrics[0]).removeprefix("eval_")
+        self.metric_for_best_model: str | None = metric
         if metric not in (*metrics, "loss"):
             raise InputError(f"metric_for_best_model must be one of {', '.join(metrics)}, loss; not {metric!r}")
         if self.greater_is_better is None:
-            self.greater_is_better = metric not in _LOWER_IS_BETTER
+            self.greater_is_better: bool | None = metric not in _LOWER_IS_BETTER
         if self.lr_scheduler_type in _ADAPTIVE_SCHEDULERS:
             mode = "max" if self.greater_is_better else "min"
-            self.lr_scheduler_kwargs = {"mode": mode, **(self.lr_scheduler_kwargs or {})}
+            self.lr_scheduler_kwargs: Settings = {"mode": mode, **(self.lr_scheduler_kwargs or {})}
 
     def resolve_selection(self, dev_records: int) -> None:
         """Decides whether dev chooses the checkpoint and stops the run, and says why if it cannot."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from hf_lattice.io.quiet_loading import quiet_loading
 from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.search.index import SearchIndex
+from hf_lattice.tasks.task import Report
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Answers(NamedTuple):
         return {"queries": len(self.right), **{name: float(hits.mean()) for name, hits in passed.items()}}
 
 
-def ask(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, faq: LabelledQueries) -> Answers:
+def search(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, faq: LabelledQueries) -> Answers:
     with TemporaryDirectory() as folder, quiet_loading():
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
@@ -65,7 +66,7 @@ def keep_the_better(
     tokenizer: LatticeTokenizer,
     queries: Mapping[str, LabelledQueries],
     untrained: Mapping[str, torch.Tensor] | None,
-) -> dict[str, Any]:
+) -> Report:
     """Leaves the chosen weights and `search_threshold` in the model, and returns them with the scores of search.
 
     Args:
@@ -73,11 +74,11 @@ def keep_the_better(
         untrained: The parameters that the run began with, if they were a matcher's.
     """
     default, kept = model.config.search_threshold, "trained"
-    dev = {"trained": ask(model, tokenizer, queries["dev"])}
+    dev = {"trained": search(model, tokenizer, queries["dev"])}
     if untrained is not None:
         trained = {name: weight.detach().clone() for name, weight in model.named_parameters()}
         model.load_state_dict(untrained, strict=False)
-        dev["untrained"] = ask(model, tokenizer, queries["dev"])
+        dev["untrained"] = search(model, tokenizer, queries["dev"])
         new, old = (answers.gains(choose_threshold(answers, default)) for answers in dev.values())
         finds_as_many = (dev["trained"].right >= 0).sum() >= (dev["untrained"].right >= 0).sum()
         kept = "trained" if finds_as_many and clearly_better(new, old, MIN_QUERIES) else "untrained"
@@ -93,5 +94,5 @@ def keep_the_better(
     )
     scores = {"dev": dev[kept].summary(threshold) | {f"top1_{name}": float(first[name].mean()) for name in first}}
     if "test" in queries:
-        scores["test"] = ask(model, tokenizer, queries["test"]).summary(threshold)
+        scores["test"] = search(model, tokenizer, queries["test"]).summary(threshold)
     return {"weights": kept, "threshold": threshold, **scores}

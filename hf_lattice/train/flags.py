@@ -5,7 +5,10 @@ this module, so it imports nothing heavy.
 """
 
 import math
+from collections import ChainMap
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from inspect import get_annotations
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -112,8 +115,8 @@ _MAY_BE_NEGATIVE = ("max_steps", "local_rank", "entity_bias")
 
 def checked_fields(section: str, settings: Settings, cls: type) -> dict[str, Any]:
     """The settings as fields of a dataclass. Raises for an unknown name, a wrong type or a value out of range."""
-    hints = {item.name: item.type for item in fields(cls) if item.init}
-    require_known(section, settings, list(hints))
+    hints = ChainMap(*map(get_annotations, cls.__mro__))  # HfArgumentParser rewrites the types that `fields` gives.
+    require_known(section, settings, [item.name for item in fields(cls) if item.init])
     return {name: _checked_value(name, value, hints[name]) for name, value in settings.items()}
 
 
@@ -135,9 +138,11 @@ def _checked_value(name: str, value: Any, hint: object) -> object:
     types = {get_origin(option) or option for option in options}
     if value is False and name.endswith("_strategy"):  # YAML reads `no` as false.
         value = "no"
-    if isinstance(value, float) and value.is_integer() and int in types:
-        value = int(value)
     if types & {bool, int, float} and str not in types:
+        with suppress(ValueError):
+            value = float(value) if isinstance(value, str) else value  # And 3e-3 as text.
+        if isinstance(value, float) and value.is_integer() and int in types:
+            value = int(value)
         if type(value) not in types | ({int} if float in types else set()):
             wanted = "true or false" if bool in types else "a whole number" if int in types else "a number"
             raise InputError(f"{name} takes {wanted}, not {value!r}")

@@ -1,11 +1,10 @@
-"""Predictions for a labelled corpus by cross-validation, so that no record is judged by a model that learned it."""
+"""Predictions for a labelled corpus by cross-validation, so that no record is scored by a model that learned it."""
 
 import logging
 import random
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from hf_lattice.corpora.corpus import Corpus, Records
 from hf_lattice.evaluation.auditing import MIN_SCORE
@@ -16,7 +15,7 @@ from hf_lattice.runtime.matcher import Matcher
 from hf_lattice.runtime.tagger import Tagger
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import gold_labels
-from hf_lattice.tasks.task import text_key, texts_of
+from hf_lattice.tasks.task import Prediction, text_key, texts_of
 from hf_lattice.train.plan import Job, make_plan
 from hf_lattice.train.recipe import Recipe
 from hf_lattice.train.run import run_plan
@@ -28,7 +27,9 @@ _LABEL_TYPES = {int: "binary", str: "class", float: "graded"}
 _TRAINING = {"num_train_epochs": 6, "min_auto_steps": 200, "max_auto_steps": 3000}
 
 
-def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs: float | None = None) -> list[Any]:
+def cross_validate(
+    corpus: Corpus, folds: int, start: str | None = None, epochs: float | None = None
+) -> list[Prediction]:
     """For each record, its scored candidate spans, the probability of each class, or a grade. Repeats share a fold."""
     task, records = get_task(corpus.task), corpus.records
     task.labels_in(records)  # Refuses a corpus with nothing to learn.
@@ -42,7 +43,7 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
     # A part of the corpus must be read as the whole was.
     options = {"label_type": _LABEL_TYPES[type(records[0]["label"])]} if "label" in records[0] else {}
     job = partial(Job, task.name, corpus_options=options, checkpoint=start, drop_old_labels=True)
-    recipe, predictions = Recipe(model=model, training=training), dict[int, Any]()
+    recipe, predictions = Recipe(model=model, training=training), dict[int, Prediction]()
     for fold in range(folds):
         logger.info("Fold %d of %d", fold + 1, folds)
         held = [index for index, key in enumerate(keys) if fold_of[key] == fold]
@@ -55,11 +56,11 @@ def cross_validate(corpus: Corpus, folds: int, start: str | None = None, epochs:
     return [predictions[index] for index in range(len(records))]
 
 
-def _predict(model: Path, trained_on: Records, records: Records) -> list[Any]:
+def _predict(model: Path, trained_on: Records, records: Records) -> list[Prediction]:
     if "text" in records[0]:
         return list(Tagger(model).candidates([record["text"] for record in records], MIN_SCORE))
     config, predictions = ModelFiles(model).load_config(), Matcher(model).predictions(records)
     if config.kind == "regression":
         return [prediction.scores[0] for prediction in predictions]
     ids = dict(zip((record["label"] for record in trained_on), gold_labels(config, trained_on), strict=True))
-    return [{label: prediction.scores[own] for label, own in ids.items()} for prediction in predictions]
+    return [{label: prediction.scores[at] for label, at in ids.items()} for prediction in predictions]

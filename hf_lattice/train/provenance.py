@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import torch
 from transformers import Pipeline, TrainerState
@@ -19,6 +18,7 @@ from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.runtime import locating
 from hf_lattice.tasks import get_task
+from hf_lattice.tasks.task import Report
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.checkpointing import checksum
 from hf_lattice.train.plan import Plan
@@ -30,9 +30,7 @@ def processor() -> str:
     return named[1] if named else platform.processor() or platform.machine()
 
 
-def describe_inputs(
-    plan: Plan, splits: Mapping[str, Corpus], config: LatticeConfig, lexicon: Lexicon
-) -> dict[str, Any]:
+def describe_inputs(plan: Plan, splits: Mapping[str, Corpus], config: LatticeConfig, lexicon: Lexicon) -> Report:
     job, start, encoder, data = plan.job, plan.start, public_name(plan.recipe.encoder), {}
     for name, split in splits.items():
         source = public_name(getattr(job, name) or job.dataset)
@@ -57,7 +55,7 @@ def describe_inputs(
     return public_run(run)
 
 
-def run_identity(plan: Plan, inputs: Mapping[str, Any], config: LatticeConfig, processes: int) -> str:
+def run_identity(plan: Plan, inputs: Report, config: LatticeConfig, processes: int) -> str:
     """Equal for two runs when one may resume from the other's checkpoints. The test set and the Hub play no part."""
     data = {name: facts["checksum"] for name, facts in inputs["data"].items() if name != "test"}
     training = {key: value for key, value in plan.recipe.training.items() if not key.startswith(("hub_", "local_rank"))}
@@ -66,14 +64,14 @@ def run_identity(plan: Plan, inputs: Mapping[str, Any], config: LatticeConfig, p
     )
 
 
-def sample(pipe: Pipeline) -> dict[str, Any]:
+def sample(pipe: Pipeline) -> Report:
     """The task's sample input and the pipeline's output for it, with scores rounded for a card."""
     given = get_task(pipe.model.config.model_type).sample
     output = json.loads(json.dumps(pipe(given), default=float), parse_float=lambda text: round(float(text), 4))
     return {"input": given, "output": output}
 
 
-def describe_training(args: LatticeTrainingArguments, state: TrainerState, seconds: float) -> dict[str, Any]:
+def describe_training(args: LatticeTrainingArguments, state: TrainerState, seconds: float) -> Report:
     libraries = {name: version(name) for name in ("torch", "transformers", "accelerate")}
     device = processor() if args.device.type == "cpu" else args.device.type
     if args.device.type == "cuda":

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
 
 import yaml
 
@@ -46,7 +45,7 @@ class Recipe:
         for name in _SECTIONS:
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {name: dict(value) if name in _SECTIONS else value for name, value in vars(self).items()}
 
     def over(self, base: "Recipe") -> "Recipe":
@@ -108,16 +107,6 @@ def _checked(content: object, origin: str | Path) -> Recipe:
         raise InputError(f"a recipe is a mapping with the keys {', '.join(keys)}", origin)
     if name := next((name for name in _NAMES if not isinstance(content.get(name), str | None)), None):
         raise InputError(f"{name} must be text, not {content[name]!r}", origin)
-    for name in _SECTIONS:
-        if not isinstance(content.setdefault(name, {}), dict):
-            raise InputError(f"{name} must be a mapping of settings", origin)
-        content[name] = {key: _number(value) for key, value in content[name].items()}
+    if name := next((name for name in _SECTIONS if not isinstance(content.get(name, {}), dict)), None):
+        raise InputError(f"{name} must be a mapping of settings", origin)
     return Recipe(**content)
-
-
-def _number(value: object) -> object:
-    """YAML reads 3e-3 as a string."""
-    try:
-        return float(value) if isinstance(value, str) and "e" in value.lower() else value
-    except ValueError:
-        return value

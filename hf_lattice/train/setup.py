@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any
 
 import torch
 
@@ -15,7 +14,7 @@ from hf_lattice.models.text_folding import fold_characters
 from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.models.tokenization_lattice import SPECIAL_TOKENS, LatticeTokenizer
 from hf_lattice.tasks import get_task, model_class
-from hf_lattice.tasks.task import texts_of
+from hf_lattice.tasks.task import Settings, texts_of
 from hf_lattice.train.recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ def extend_vocab(vocab: Mapping[str, int], characters: Iterable[str], size: int)
 
 
 def assemble(
-    task: str, settings: dict[str, Any], lexicon: Lexicon, vocab: dict[str, int], tokenizer_settings: dict[str, Any]
+    task: str, settings: Settings, lexicon: Lexicon, vocab: dict[str, int], tokenizer_settings: Settings
 ) -> ModelAndTokenizer:
     """A model with fresh weights and its word tables filled, and the tokenizer that agrees with it."""
     spec = get_task(task)
@@ -55,17 +54,17 @@ def assemble(
     encoder, limit = settings.get("encoder_config") or {}, None
     size = max(max(vocab.values()) + 1, encoder.get("vocab_size", 0))
     tokens = {"vocab_size": size, "special_token_ids": [pad, cls, sep], "unk_token_id": unk}
-    settings = settings | lexicon_settings(lexicon) | tokens
+    settings = {**settings, **lexicon_settings(lexicon), **tokens}
     if encoder:
         settings["encoder_config"] = encoder | {"vocab_size": size}
         limit = encoder.get("max_position_embeddings", 512)
         limit = min(limit, tokenizer_settings.get("model_max_length", limit))
-        tokenizer_settings = tokenizer_settings | {"model_max_length": limit}
+        tokenizer_settings = {**tokenizer_settings, "model_max_length": limit}
     config = model_class(task).config_class(**settings | spec.model_settings(settings, tokenizer_settings, limit))
     model = model_class(task)(config)
     if model.words is not None:
         model.words.fill(lexicon)
-    return model, LatticeTokenizer(lexicon, vocab, **tokenizer_settings | spec.tokenizer_settings(config))
+    return model, LatticeTokenizer(lexicon, vocab, **{**tokenizer_settings, **spec.tokenizer_settings(config)})
 
 
 def new_model(
@@ -80,7 +79,7 @@ def new_model(
     vocab = extend_vocab({}, [*SPECIAL_TOKENS.values(), *characters, *lexicon.characters], 0)
     if lexicon.character_vectors is not None:
         settings.setdefault("embedding_size", lexicon.character_vectors.shape[1])
-    model, tokenizer = assemble(task, settings, lexicon, vocab, dict(recipe.tokenizer))
+    model, tokenizer = assemble(task, settings, lexicon, vocab, recipe.tokenizer)
     if lexicon.character_vectors is not None:
         table = model.get_input_embeddings().weight.detach()
         size = min(table.shape[1], lexicon.character_vectors.shape[1])
@@ -90,7 +89,7 @@ def new_model(
 
 
 def _on_encoder(
-    task: str, recipe: Recipe, settings: dict[str, Any], lexicon: Lexicon, characters: list[str]
+    task: str, recipe: Recipe, settings: Settings, lexicon: Lexicon, characters: list[str]
 ) -> ModelAndTokenizer:
     pretrained, theirs = load_encoder(str(recipe.encoder))
     specials = {name: getattr(theirs, name) for name in SPECIAL_TOKENS}
@@ -106,7 +105,7 @@ def _on_encoder(
     left_out = ("_name_or_path", "dtype", "id2label", "label2id", "architectures")
     encoder = {key: value for key, value in pretrained.config.to_dict().items() if key not in left_out}
     tokenizer_settings = {**recipe.tokenizer, **specials, "model_max_length": theirs.model_max_length}
-    model, tokenizer = assemble(task, settings | {"encoder_config": encoder}, lexicon, vocab, tokenizer_settings)
+    model, tokenizer = assemble(task, {**settings, "encoder_config": encoder}, lexicon, vocab, tokenizer_settings)
     grown = table[theirs.unk_token_id].repeat(model.config.vocab_size, 1)
     grown[: len(table)] = table
     pretrained.set_input_embeddings(torch.nn.Embedding.from_pretrained(grown))

@@ -57,11 +57,11 @@ def _read_splits(job: Job) -> dict[str, Corpus]:
     offered = hub_splits(job.dataset, dataset_config=options.get("dataset_config")) if job.dataset else []
     splits = {}
     for name, spellings in _SPLIT_NAMES.items():
-        if files[name] is not None:
-            splits[name] = read_task_corpus(job.task, files[name], **options)
+        if (file := files[name]) is not None:
+            splits[name] = read_task_corpus(job.task, file, **options)
         elif split := next((spelling for spelling in spellings if spelling in offered), None):
             try:
-                splits[name] = read_task_corpus(job.task, job.dataset, split=split, **options)
+                splits[name] = read_task_corpus(job.task, str(job.dataset), split=split, **options)
             except InputError as error:
                 if name != "test":
                     raise

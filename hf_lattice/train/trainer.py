@@ -21,9 +21,8 @@ from hf_lattice.models.modeling_lattice import LatticePreTrainedModel
 from hf_lattice.models.tokenization_lattice import LatticeTokenizer
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import get_task
-from hf_lattice.tasks.metrics import Report
 from hf_lattice.tasks.preprocessors import Example, encode_examples
-from hf_lattice.tasks.task import Prediction
+from hf_lattice.tasks.task import Prediction, Report
 from hf_lattice.train.adversary import adversarial_step
 from hf_lattice.train.arguments import LatticeTrainingArguments
 from hf_lattice.train.callbacks import Progress, SaveAndStop, WeightAverage, out_of_patience

@@ -10,7 +10,7 @@ from tests.tiny import SENTENCES, fit, tiny_cgn, tiny_gmn
 def models(tmp_path_factory):
     """A folder of checkpoints: `good` has learned SENTENCES, `poor` takes every place for a person."""
     folder = tmp_path_factory.mktemp("models")
-    people = [{**row, "entities": [{**own, "label": "PER"} for own in row["entities"]]} for row in SENTENCES]
+    people = [{**row, "entities": [{**span, "label": "PER"} for span in row["entities"]]} for row in SENTENCES]
     made = {
         "good": tiny_cgn(),
         "poor": tiny_cgn(),

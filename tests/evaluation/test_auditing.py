@@ -18,8 +18,11 @@ def audit(records, believed=None):
     """The line, label and suggestion of each suspect. By default the model agrees with every label."""
     spans = [[{"score": 0.95, **entity} for entity in row["entities"]] for row in believed or records]
     return [
-        (own["line"], *(span and (span["word"], span["label"]) for span in (own["label"], own["suggestion"])))
-        for own in find_suspects(corpus_of(records), spans)
+        (
+            suspect["line"],
+            *(span and (span["word"], span["label"]) for span in (suspect["label"], suspect["suggestion"])),
+        )
+        for suspect in find_suspects(corpus_of(records), spans)
     ]
 
 
@@ -63,7 +66,7 @@ def test_what_was_left_unlabelled_on_purpose_is_no_suspect(partly):
 def test_pairs_come_likeliest_first():
     swapped = {"text_a": PAIRS[0]["text_b"], "text_b": PAIRS[0]["text_a"], "label": 0}
     suspects = find_suspects(corpus_of([*PAIRS, swapped]), [{0: 1 - p, 1: p} for p in (0.8, 0.6, 0.01, 0.1, 0.8)])
-    assert [(own["line"], own["label"], own["suggestion"], own["reasons"]) for own in suspects] == [
+    assert [(suspect["line"], suspect["label"], suspect["suggestion"], suspect["reasons"]) for suspect in suspects] == [
         (3, 1, 0, ["model"]),
         (5, 0, 1, ["model", "same text"]),
         (2, 0, 1, ["model"]),
@@ -97,9 +100,11 @@ def test_the_command_names_the_file_and_line(models, run, write, start, records,
     output = run("audit", *files, "--from", models / start, "--folds", 2, "--epochs", 1)
     suspects = list(map(json.loads, output.splitlines()))
     assert (str(files[1]), len(records) + 1) in {
-        (own["file"], own["line"]) for own in suspects if "same text" in own["reasons"]
+        (suspect["file"], suspect["line"]) for suspect in suspects if "same text" in suspect["reasons"]
     }
-    assert [own["score"] for own in suspects] == sorted((own["score"] for own in suspects), reverse=True)
+    assert [suspect["score"] for suspect in suspects] == sorted(
+        (suspect["score"] for suspect in suspects), reverse=True
+    )
 
 
 def test_more_folds_than_texts_are_refused(run, write):

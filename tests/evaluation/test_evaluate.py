@@ -14,7 +14,7 @@ from tests.tiny import PAIRS, SENTENCES, sentence
 
 def classified(right):
     """A model that is right on just these pairs."""
-    found = [{("yes" if own else "no",)} for own in right]
+    found = [{("yes" if hit else "no",)} for hit in right]
     return Evaluation(None, [], [{("yes",)}] * len(right), found, "accuracy", {})
 
 

@@ -135,7 +135,7 @@ def answers(count, right, score=0.8, other=0.05):
 def test_only_a_clear_gain_keeps_the_trained_weights(monkeypatch, trained, untrained, kept):
     model, tokenizer = tiny_gmn(search_threshold=0.5)
     name, weight = next(model.named_parameters())
-    monkeypatch.setattr(faq_tuning, "ask", lambda *_: trained if weight.any() else untrained)
+    monkeypatch.setattr(faq_tuning, "search", lambda *_: trained if weight.any() else untrained)
     result = faq_tuning.keep_the_better(model, tokenizer, {"dev": None}, {name: torch.zeros_like(weight)})
     assert result["weights"] == kept and bool(weight.any()) == (kept == "trained")
 

@@ -25,8 +25,8 @@ def test_a_teachers_unsure_entities_are_unknown_and_its_other_labels_are_dropped
 
 def test_a_corpus_that_nests_gets_the_span_decoder():
     nested = [sentence("北京机场很大", ("北京机场", "FAC"), ("北京", "LOC")), *SENTENCES]
-    settings = [TASK.with_labels(TASK.labels_in(own), TASK.corpus_settings(own), {}) for own in (nested, SENTENCES)]
-    found = [(own["decoder"], own["nested"], own["outer_types"]) for own in settings]
+    settings = [TASK.with_labels(TASK.labels_in(item), TASK.corpus_settings(item), {}) for item in (nested, SENTENCES)]
+    found = [(item["decoder"], item["nested"], item["outer_types"]) for item in settings]
     assert found == [("span", True, ["FAC"]), ("crf", False, [])]
 
 
@@ -34,7 +34,7 @@ def test_a_corpus_that_nests_gets_the_span_decoder():
 def test_the_bias_is_chosen_on_dev_and_saved(decoder):
     wanted_bias = {"crf": 0.0, "span": 5.0}[decoder]  # Where an untrained model finds some entities.
     model, tokenizer = tiny_cgn(decoder=decoder, entity_bias=wanted_bias)
-    pipe, texts = make_pipeline(model, tokenizer, "cpu"), [{"text": own["text"]} for own in SENTENCES] * 9
+    pipe, texts = make_pipeline(model, tokenizer, "cpu"), [{"text": item["text"]} for item in SENTENCES] * 9
     wanted = list(TASK.stream(pipe, texts))
     dev = [record | {"entities": entities} for record, entities in zip(texts, wanted, strict=True)]
     model.config.entity_bias -= 2

@@ -30,8 +30,8 @@ def tiny_trainer(path, task="ner", *, config=None, dev=None, stage="", pretraine
     """Two steps an epoch on a tiny model, with no dropout unless `config` is given, and no checkpoints."""
     config = dict.fromkeys(DROPOUTS[task], 0.0) if config is None else config
     model, tokenizer = {"ner": tiny_cgn, "match": tiny_gmn}[task](**config)
-    own = {"num_train_epochs": 1, "per_device_train_batch_size": 4, "learning_rate": 0.02, "use_cpu": True}
-    args = training_arguments(own | {"save_strategy": "no"} | settings, str(path))
+    usual = {"num_train_epochs": 1, "per_device_train_batch_size": 4, "learning_rate": 0.02, "use_cpu": True}
+    args = training_arguments(usual | {"save_strategy": "no"} | settings, str(path))
     dev = RECORDS[task] if dev is None else dev
     folder = OutputFolder(path, overwrite=False)
     return LatticeTrainer(model, tokenizer, args, RECORDS[task], dev, folder, stage=stage, pretrained=pretrained)

@@ -127,7 +127,7 @@ def test_a_trainer_leaves_nothing_on_the_model(trainer, task):
     def attributes(model):
         return [set(vars(part)) for part in (model.config, *model.modules())]
 
-    own = fitted(trainer(task, bf16=True, adversarial=0.1, average_weights=True))
-    assert attributes(own.model) == attributes(type(own.model)(own.model.config))
-    assert "use_cache" not in own.model.config.to_dict()
-    assert not any(module._forward_hooks for module in own.model.modules())
+    made = fitted(trainer(task, bf16=True, adversarial=0.1, average_weights=True))
+    assert attributes(made.model) == attributes(type(made.model)(made.model.config))
+    assert "use_cache" not in made.model.config.to_dict()
+    assert not any(module._forward_hooks for module in made.model.modules())

@@ -75,10 +75,10 @@ def test_a_run_stopped_in_its_finish_resumes_and_the_teacher_labels_once(place, 
 def test_a_matcher_learns_soft_scores_of_old_and_new_pairs(place, teachers, stages):
     place.train("match", "--teacher", teachers / "match", "--epochs", 1, "--set", "distillation.gold_epochs=0")
     (mix,) = stages
-    own, made = mix["train"][:8], mix["train"][8:]
-    assert [round(record["label"]) for record in own] == [1, 0, 1, 0] * 2
+    gold, made = mix["train"][:8], mix["train"][8:]
+    assert [round(record["label"]) for record in gold] == [1, 0, 1, 0] * 2
     assert made and all(0 < record["label"] < 1 for record in mix["train"])
-    pairs = [frozenset(texts_of([record])) for record in [*own[:4], *made]]
+    pairs = [frozenset(texts_of([record])) for record in [*gold[:4], *made]]
     assert len(set(pairs)) == len(pairs)
 
 

@@ -14,6 +14,7 @@ from hf_lattice.cli.main import main
 from hf_lattice.io.errors import InputError
 from hf_lattice.train import flags
 from hf_lattice.train.arguments import LatticeTrainingArguments, parse_training_flags, training_arguments
+from hf_lattice.train.recipe import parse_settings
 from tests.tiny import PAIRS, TINY_BERT
 from tests.train import test_distributed
 from tests.train.runs import DROPOUTS, fitted, tiny_trainer
@@ -121,6 +122,12 @@ def test_a_refused_field_may_name_what_a_run_does_anyway():
     assert not training_arguments(given, "unused").torch_compile
 
 
+def test_only_a_numeric_setting_is_read_as_a_number():
+    given = parse_settings(["training.learning_rate=3e-4", "training.max_steps=1e3", "training.run_name=3e-4"], [])
+    wanted = {"learning_rate": 0.0003, "max_steps": 1000, "run_name": "3e-4"}
+    assert flags.checked_settings(given.training, LatticeTrainingArguments) == wanted
+
+
 def test_a_field_of_a_newer_transformers_keeps_its_default():
     @dataclass
     class Newer(TrainingArguments):
@@ -143,10 +150,10 @@ def test_a_field_leaves_the_weights_alone(trainer, plain, settings):
 
 @covers("label_smoothing_factor")
 def test_label_smoothing_is_the_usual_loss_on_pairs_and_refused_for_the_crf(trainer):
-    own = trainer("match", label_smoothing_factor=0.2)
-    batch = own.encode(own.train_dataset.examples)
-    wanted = torch.nn.functional.cross_entropy(own.model(**batch).logits, batch["labels"], label_smoothing=0.2)
-    torch.testing.assert_close(own.compute_loss(own.model, batch), wanted)
+    made = trainer("match", label_smoothing_factor=0.2)
+    batch = made.encode(made.train_dataset.examples)
+    wanted = torch.nn.functional.cross_entropy(made.model(**batch).logits, batch["labels"], label_smoothing=0.2)
+    torch.testing.assert_close(made.compute_loss(made.model, batch), wanted)
     with pytest.raises(InputError, match="label_smoothing_factor cannot be set: it would bypass the decoder"):
         trainer("ner", label_smoothing_factor=0.1)
 
@@ -161,10 +168,10 @@ def test_label_smoothing_is_the_usual_loss_on_pairs_and_refused_for_the_crf(trai
 )
 def test_checkpointing_recomputes_the_layers_and_changes_no_weight(trainer, task, name):
     config, passes = {"encoder_config": TINY_BERT}, []
-    own = trainer(task, config=config, dev=[], **SGD, **{name: True, f"{name}_kwargs": '{"use_reentrant": false}'})
-    own.model.encoder.encoder.layer[0].attention.register_forward_pre_hook(lambda *_: passes.append(1))
-    torch.testing.assert_close(weights(own), weights(trainer(task, config=config, dev=[], **SGD)))
-    assert len(passes) == 2 * own.state.global_step and not own.model.is_gradient_checkpointing
+    made = trainer(task, config=config, dev=[], **SGD, **{name: True, f"{name}_kwargs": '{"use_reentrant": false}'})
+    made.model.encoder.encoder.layer[0].attention.register_forward_pre_hook(lambda *_: passes.append(1))
+    torch.testing.assert_close(weights(made), weights(trainer(task, config=config, dev=[], **SGD)))
+    assert len(passes) == 2 * made.state.global_step and not made.model.is_gradient_checkpointing
 
 
 @covers("metric_for_best_model greater_is_better load_best_model_at_end")
@@ -182,20 +189,20 @@ def test_the_best_checkpoint_is_best_by_its_metric(trainer, monkeypatch, setting
     grades = [pair | {"label": grade} for pair, grade in zip(PAIRS, [4.5, 0.5, 3.5, 0.0], strict=True)]
     monkeypatch.setattr("tests.train.runs.RECORDS", {"match": grades})
     config = {"num_labels": 1, "problem_type": "regression", **dict.fromkeys(DROPOUTS["match"], 0.0)}
-    own = trainer("match", config=config, num_train_epochs=3, save_strategy="epoch", min_dev_records=0, **settings)
-    mse = fitted(own).score(grades)["mse"]
-    history = [entry for entry in own.state.log_history if "eval_mse" in entry]
+    made = trainer("match", config=config, num_train_epochs=3, save_strategy="epoch", min_dev_records=0, **settings)
+    mse = fitted(made).score(grades)["mse"]
+    history = [entry for entry in made.state.log_history if "eval_mse" in entry]
     key = "eval_" + settings["metric_for_best_model"].removeprefix("eval_")
     wanted = choose(history, key=lambda entry: entry[key]) if choose else history[-1]
     assert len({entry[key] for entry in history}) == 3
-    assert (own.state.best_global_step, mse) == (wanted["step"], wanted["eval_mse"])
+    assert (made.state.best_global_step, mse) == (wanted["step"], wanted["eval_mse"])
     assert wanted.get("eval_loss", mse) == pytest.approx(mse, rel=1e-4)
 
 
 def test_the_crfs_loss_can_choose_the_checkpoint_and_steer_the_rate(trainer):
-    own = fitted(trainer(metric_for_best_model="loss", lr_scheduler_type="reduce_lr_on_plateau"))
-    wanted = own.model(**own.encode(own.train_dataset.examples)).loss.item()
-    assert own.lr_scheduler.mode == "min" and own.lr_scheduler.best == pytest.approx(wanted, rel=1e-4)
+    made = fitted(trainer(metric_for_best_model="loss", lr_scheduler_type="reduce_lr_on_plateau"))
+    wanted = made.model(**made.encode(made.train_dataset.examples)).loss.item()
+    assert made.lr_scheduler.mode == "min" and made.lr_scheduler.best == pytest.approx(wanted, rel=1e-4)
     assert fitted(trainer(lr_scheduler_type="reduce_lr_on_plateau")).lr_scheduler.mode == "max"
 
 
@@ -210,8 +217,8 @@ def test_the_crfs_loss_can_choose_the_checkpoint_and_steer_the_rate(trainer):
     ],
 )
 def test_when_a_run_evaluates_and_logs(trainer, settings, evaluations, logs):
-    own = fitted(trainer(num_train_epochs=2, **settings))
-    assert (logged(own, "eval_f1"), logged(own, "loss")) == (evaluations, logs)
+    made = fitted(trainer(num_train_epochs=2, **settings))
+    assert (logged(made, "eval_f1"), logged(made, "loss")) == (evaluations, logs)
 
 
 @covers("save_strategy save_steps save_total_limit")
@@ -230,15 +237,15 @@ def test_which_checkpoints_are_kept(trainer, settings, steps):
 @covers("per_device_eval_batch_size include_num_input_tokens_seen torch_empty_cache_steps")
 def test_batches_of_dev_and_counts_of_tokens(trainer, monkeypatch, caplog):
     monkeypatch.setattr("transformers.trainer.clear_device_cache", cleared := Mock())
-    own = trainer(per_device_eval_batch_size=3, include_num_input_tokens_seen="non_padding", torch_empty_cache_steps=1)
+    made = trainer(per_device_eval_batch_size=3, include_num_input_tokens_seen="non_padding", torch_empty_cache_steps=1)
     sizes = []
-    own.model.get_input_embeddings().register_forward_hook(
+    made.model.get_input_embeddings().register_forward_hook(
         lambda module, _, out: None if module.training else sizes.append(len(out))
     )
     with caplog.at_level(logging.INFO, "hf_lattice"):
-        own.fit()
+        made.fit()
     assert max(sizes) == 3 and cleared.call_count == 2
-    assert f"tokens {sum(example.tokens for example in own.train_dataset.examples)}" in caplog.text
+    assert f"tokens {sum(example.tokens for example in made.train_dataset.examples)}" in caplog.text
 
 
 @covers("report_to run_name project trackio_space_id trackio_bucket_id trackio_static_space_id")

@@ -53,8 +53,8 @@ def test_any_corpus_gets_enough_steps_and_a_bounded_number_of_evaluations(exampl
 @pytest.mark.parametrize(("min_dev_records", "kept"), [(9, 6), (8, 2)])
 def test_a_tiny_dev_set_neither_chooses_nor_stops(trainer, min_dev_records, kept):
     settings = {"learning_rate": 0, "save_strategy": "epoch", "num_train_epochs": 3, "patience": 1}
-    own = fitted(trainer("match", min_dev_records=min_dev_records, **settings))
-    assert own.state.best_global_step == kept and own.state.global_step == (6 if kept == 6 else 4)
+    made = fitted(trainer("match", min_dev_records=min_dev_records, **settings))
+    assert made.state.best_global_step == kept and made.state.global_step == (6 if kept == 6 else 4)
 
 
 def test_thirty_dev_records_are_too_few_by_default_and_the_card_says_so(place, capsys):
@@ -79,9 +79,9 @@ def test_what_needs_a_dev_set_is_refused_without_one(trainer, settings):
 
 @pytest.mark.parametrize(("pretrained", "still"), [(False, {"encoder"}), (True, {"embeddings", "words", "encoder"})])
 def test_the_pretrained_layers_have_their_own_rate(trainer, pretrained, still):
-    own = trainer(dev=[], pretrained=pretrained, encoder_learning_rate=0)
-    before = {name: weight.clone() for name, weight in own.model.named_parameters()}
-    after = dict(fitted(own).model.named_parameters())
+    made = trainer(dev=[], pretrained=pretrained, encoder_learning_rate=0)
+    before = {name: weight.clone() for name, weight in made.model.named_parameters()}
+    after = dict(fitted(made).model.named_parameters())
     moved = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert not moved & still and {"embeddings", "words", "encoder", "first_layer", "fusion", "crf"} - still <= moved
 

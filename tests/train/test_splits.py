@@ -90,7 +90,7 @@ def test_pairs_are_held_out_by_group(place, caplog, linked):
 )
 def test_held_out_text_is_known_in_any_spelling(text, allowed):
     parts = {"train": "张三", "dev": "李四2020年毕业于北京大学中文系。", "test": "你好"}
-    held = HeldOut({name: Corpus("ner", "jsonl", [sentence(own)]) for name, own in parts.items()})
+    held = HeldOut({name: Corpus("ner", "jsonl", [sentence(part)]) for name, part in parts.items()})
     assert held.allows(text) == allowed
 
 

@@ -99,7 +99,9 @@ def test_adversarial_training_changes_the_step_only_by_its_push(place, task):
     place.train(task, *step, "--learning-rate", 0.1, "--adversarial", 1e-9, output="faint")
     place.train(task, *step, "--learning-rate", 0.1, "--adversarial", 0.5, output="strong")
     torch.testing.assert_close(place.weights("plain"), place.weights("faint"))
-    assert any(not torch.allclose(own, place.weights("plain")[name]) for name, own in place.weights("strong").items())
+    assert any(
+        not torch.allclose(weight, place.weights("plain")[name]) for name, weight in place.weights("strong").items()
+    )
 
 
 def test_the_adversary_pushes_uphill_by_its_strength():
