@@ -15,7 +15,6 @@ from hf_lattice.models.text_folding import fold_characters, fold_words
 from hf_lattice.models.text_lexicon import LEXICON_FILE, Lexicon
 
 JIEBA = "jieba"
-_CHARACTER_SIZE = 128
 
 
 def build_lexicon(
@@ -29,6 +28,7 @@ def build_lexicon(
     encoder_bf16: bool = True,
     use_cpu: bool = False,
     size: int = 300,
+    character_size: int = 128,
     encoding: str | None = None,
     word_columns: str | Sequence[str] | None = None,
     word_tags: str | None = None,
@@ -45,6 +45,7 @@ def build_lexicon(
         encoder_bf16: Whether it runs in bf16 on a CPU that has native bf16.
         use_cpu: Whether it runs on the CPU even if there is a GPU.
         size: The numbers in one of its word vectors.
+        character_size: The numbers in one of its character vectors.
         encoding: That of the text files, where detection fails.
         word_columns: What each column of the word lists holds, such as "skip,word,pos", where detection fails.
         word_tags: Whether their tags are "pos", parts of speech, or entity "labels", which a lexicon leaves out.
@@ -66,7 +67,7 @@ def build_lexicon(
         chosen = list(dict.fromkeys(fold_words(word) for word in ranked if len(word) > 1))[:encoder_words]
         if chosen:
             blocks.append((chosen, drawn.words(chosen, size)))
-        characters, character_table = drawn.characters(_CHARACTER_SIZE)
+        characters, character_table = drawn.characters(character_size)
         sources.append(f"vectors from {Path(encoder).name if Path(encoder).exists() else encoder}")
     if character_vectors is not None:
         characters, character_table = _read_characters(character_vectors, encoding)

@@ -67,9 +67,9 @@ def test_an_existing_lexicon_is_not_overwritten(files, capsys):
 
 def test_an_encoder_gives_the_frequent_words_vectors_once(files, monkeypatch):
     encoder = save_tiny_bert(files / "bert")
-    first = build_lexicon(files / "list.txt", encoder=encoder, encoder_words=2, size=4)
+    first = build_lexicon(files / "list.txt", encoder=encoder, encoder_words=2, size=4, character_size=5)
     assert first.words == ["北京", "离开", "机场"] and first.vectors.shape == (2, 4)
-    assert len(first.character_vectors) == len(first.characters) and "北" in first.characters
+    assert first.character_vectors.shape == (len(first.characters), 5) and "北" in first.characters
     monkeypatch.setattr(EncoderVectors, "_compute", lambda *_: pytest.fail("the cache was missed"))
     assert (build_lexicon(files / "list.txt", encoder=encoder, encoder_words=2, size=4).vectors == first.vectors).all()
 
