@@ -107,7 +107,7 @@ CHOICES = {
 _IN_EFFECT = {"do_train": True, "do_eval": True, "remove_unused_columns": False, "hub_strategy": "end"}
 _POSITIVE = """
     per_device_train_batch_size per_device_eval_batch_size gradient_accumulation_steps num_train_epochs epoch_decay
-    min_auto_steps max_auto_steps min_epoch_steps max_epoch_steps save_total_limit
+    min_auto_steps max_auto_steps min_epoch_steps max_epoch_steps save_total_limit epochs batch_characters
 """
 _SHARES = ("dev_share", "label_smoothing_factor", "adam_beta1", "adam_beta2", "min_confidence")
 _MAY_BE_NEGATIVE = ("max_steps", "local_rank", "entity_bias")

@@ -6,7 +6,6 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from hf_lattice.corpora.corpus import Corpus, hub_splits
 from hf_lattice.corpora.faq_groups import join_pairs
@@ -129,20 +128,13 @@ class HeldOut:
     """The texts of dev and test that train lacks, whatever their spaces, punctuation, case and width."""
 
     def __init__(self, splits: Mapping[str, Corpus]) -> None:
-        self._train = splits["train"].records
-        self._held = [record for name, split in splits.items() if name != "train" for record in split.records]
+        held = [record for name, split in splits.items() if name != "train" for record in split.records]
+        self._keys = _keys(texts_of(held)) - _keys(texts_of(splits["train"].records))
+        self._records = {frozenset(map(text_key, texts_of([record]))) for record in held}
 
     def allows(self, *texts: str) -> bool:
         """Whether a record with these texts may be trained on: it is not held out, nor is any of its sentences."""
         return self._keys.isdisjoint(_keys(texts)) and frozenset(map(text_key, texts)) not in self._records
-
-    @cached_property
-    def _keys(self) -> set[str]:
-        return _keys(texts_of(self._held)) - _keys(texts_of(self._train))
-
-    @cached_property
-    def _records(self) -> set[frozenset[str]]:
-        return {frozenset(map(text_key, texts_of([record]))) for record in self._held}
 
 
 def _keys(texts: Iterable[str]) -> set[str]:

@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 from accelerate.utils import gather_object
 from safetensors.torch import load_file, save_file
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim.lr_scheduler import LRScheduler, StepLR
 from tqdm.auto import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerControl, TrainerState
@@ -34,13 +33,6 @@ from hf_lattice.train.sampling import Examples
 
 logger = logging.getLogger(__name__)
 
-# All but cuDNN's, which builds a plan for each shape of batch.
-_ATTENTION_KERNELS = [
-    SDPBackend.FLASH_ATTENTION,
-    SDPBackend.EFFICIENT_ATTENTION,
-    SDPBackend.MATH,
-    SDPBackend.OVERRIDEABLE,
-]
 _WEIGHTS, _AVERAGE = "model.safetensors", "average.safetensors"
 
 
@@ -101,6 +93,7 @@ class LatticeTrainer(Trainer):
         self.optimizer = build_optimizer(model, args, pretrained)
         self.average = WeightAverage(dict(model.named_parameters()) if args.average_weights else {})
         self.add_callback(self.average)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # It would build a plan for each shape of batch.
         self.pipe = make_pipeline(model, tokenizer, args.device)
 
     def fit(self) -> None:
@@ -111,8 +104,7 @@ class LatticeTrainer(Trainer):
             self.state = TrainerState.load_from_json(str(latest / "trainer_state.json"))
             self._load_weights(latest)
         if not (latest and (out_of_patience(self.args, self.state) or self.state.global_step >= self.state.max_steps)):
-            with sdpa_kernel(_ATTENTION_KERNELS):
-                self.train(resume_from_checkpoint=latest and str(latest))
+            self.train(resume_from_checkpoint=latest and str(latest))
             self._unwrap()
         self.accelerator.wait_for_everyone()
         self.args.keep_best = self.state.best_global_step in self.checkpoints.steps()
@@ -144,9 +136,8 @@ class LatticeTrainer(Trainer):
             return step()
         return adversarial_step(step, self.model.get_input_embeddings(), self.args.adversarial)
 
-    def evaluate(
-        self, eval_dataset: object = None, ignore_keys: object = None, metric_key_prefix: str = "eval"
-    ) -> dict[str, float]:
+    def evaluate(self, *args: object, **kwargs: object) -> dict[str, float]:
+        """Scores dev, whatever Trainer passes."""
         self.average.swap()
         scores = self.score(self.eval_dataset)
         metrics = {"eval_loss": self._dev_loss()} if self.loss_examples else {}

@@ -46,7 +46,7 @@ class Teacher:
     def __init__(self, name: str, device: torch.device, layers: Sequence[int] | None = None) -> None:
         self.device, depth = device, AutoConfig.from_pretrained(name).num_hidden_layers
         lower, upper = sorted(layers or (-(-depth // 3), -(-depth // 2)))
-        if lower < 0 or not 0 < upper <= depth:
+        if lower < 1 or upper > depth:
             raise InputError(f"has layers 1 to {depth}, so not {lower} and {upper}", name)
         encoder, self.tokenizer = load_encoder(name, num_hidden_layers=upper)
         if not self.tokenizer.is_fast:

@@ -89,6 +89,7 @@ def test_a_mistake_gets_one_message(place, capsys):
     (place / "empty.txt").write_text("\n \n")
     for output, flags, cause in [
         ("base", [], "is not empty"),
+        ("new", ["--epochs", 0], "epochs must be above 0"),
         ("new", ["--cache", place / "new" / "cache"], "cannot lie in the model's folder"),
         ("new", ["--from", place / "base", "--cache", place / "base" / "cache"], "cannot lie in the model's folder"),
         ("new", ["--text", place / "empty.txt"], "empty.txt: holds no text"),
@@ -98,3 +99,5 @@ def test_a_mistake_gets_one_message(place, capsys):
         assert cause in capsys.readouterr().err
     with pytest.raises(ValueError, match="has layers 1 to 1, so not 1 and 4"):
         Teacher(str(place / "bert"), torch.device("cpu"), [4, 1])
+    with pytest.raises(ValueError, match="has layers 1 to 1, so not 0 and 1"):
+        Teacher(str(place / "bert"), torch.device("cpu"), [0, 1])
