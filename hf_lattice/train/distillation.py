@@ -3,8 +3,6 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator
-from typing import Any
 
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
@@ -19,9 +17,9 @@ from hf_lattice.io.texts import iter_texts
 from hf_lattice.lexicon.encoder_vectors import cache_folder
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime.loading import load_pipeline
-from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelFiles
+from hf_lattice.runtime.locating import CONFIG_FILE, GRAPH_FILE, LAYERS_FILE, WEIGHTS_FILE, ModelFiles
 from hf_lattice.tasks import get_task
-from hf_lattice.tasks.task import Prediction, texts_of
+from hf_lattice.tasks.task import Prediction, Report, texts_of
 from hf_lattice.train.checkpointing import checksum, outside
 from hf_lattice.train.plan import Plan
 from hf_lattice.train.splits import HeldOut
@@ -42,37 +40,34 @@ class Distillation:
         outside(cache_folder(), job.output)
         self._task.check_teacher(self._config, gold)
         texts = list(dict.fromkeys(text for file in job.extra_text for text in self._read(file, held_out)))
-        self._inputs = self._task.teacher_inputs(gold, texts, self.settings.made_records, held_out.allows)
-        if not self._inputs:
+        self.inputs = self._task.teacher_inputs(gold, texts, self.settings.made_records, held_out.allows)
+        if not self.inputs:
             raise InputError("the teacher has nothing to label that the corpus lacks; pass new text with --extra-text")
 
-    def texts(self) -> Iterator[str]:
-        return texts_of(self._inputs)
-
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Report:
         """For `metrics.json`, and for telling whether an unfinished run is this one."""
         return {
             "name": public_name(self._job.teacher),
             "checksum": self._checksum,
             "extra_text": [public_name(file) for file in self._job.extra_text],
-            "records": len(self._inputs),
-            "text_checksum": checksum(list(self.texts())),
+            "records": len(self.inputs),
+            "text_checksum": checksum(list(texts_of(self.inputs))),
         }
 
     def mix(self, config: LatticeConfig, args: TrainingArguments) -> Records:
         """The teacher's records for a model with this config, and the copies of the corpus."""
-        logger.info("The teacher labels %d records", len(self._inputs))
+        logger.info("The teacher labels %d records", len(self.inputs))
         predictions, settings = self._predict(args), self.settings
-        labelled = self._task.teacher_labelled(config, self._config, self._inputs, predictions, settings.min_confidence)
+        labelled = self._task.teacher_labelled(config, self._config, self.inputs, predictions, settings.min_confidence)
         return [*labelled, *list(self._gold) * settings.gold_copies]
 
     def _predict(self, args: TrainingArguments) -> list[Prediction]:
         """Cached in chunks, so that a killed run or another student repeats none. Distributed processes share them."""
         pipe, device = None, "cpu" if self._teacher.is_export else args.device
         folder, done = cache_folder() / f"teacher-{self._checksum}", []
-        starts = range(0, len(self._inputs), _CHUNK)[args.process_index :: args.world_size]
+        starts = range(0, len(self.inputs), _CHUNK)[args.process_index :: args.world_size]
         for start in tqdm(starts, "Labelling", unit="chunk", delay=2, disable=args.process_index or args.disable_tqdm):
-            chunk = self._inputs[start : start + _CHUNK]
+            chunk = self.inputs[start : start + _CHUNK]
             if not (path := folder / f"{checksum([__version__, *texts_of(chunk)])}.json").exists():
                 pipe = pipe or load_pipeline(self._teacher.name, device=device)
                 folder.mkdir(parents=True, exist_ok=True)
@@ -95,7 +90,7 @@ def _checksum_of(teacher: ModelFiles) -> str:
     """Of the files that its predictions depend on."""
     index, digest = teacher.find(f"{WEIGHTS_FILE}.index.json"), hashlib.sha256()
     shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values())) if index else []
-    for path in filter(None, map(teacher.find, [*_FILES, *shards])):
+    for path in filter(None, map(teacher.find, [*_FILES, LAYERS_FILE, *shards])):
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()[:16]

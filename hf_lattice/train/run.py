@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from transformers import set_seed
 
@@ -25,7 +24,7 @@ from hf_lattice.runtime.checkpoints import load_checkpoint, make_pipeline
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.match_labels import match_labels
 from hf_lattice.tasks.match_mining import negatives
-from hf_lattice.tasks.task import Settings, texts_of
+from hf_lattice.tasks.task import Report, Settings, texts_of
 from hf_lattice.train.arguments import training_arguments
 from hf_lattice.train.checkpointing import OutputFolder
 from hf_lattice.train.distillation import Distillation
@@ -42,10 +41,8 @@ from hf_lattice.train.transfer import transfer
 
 logger = logging.getLogger(__name__)
 
-Metrics = dict[str, Any]
 
-
-def run_plan(plan: Plan, report: Callable[[Metrics], None]) -> None:
+def run_plan(plan: Plan, report: Callable[[Report], None]) -> None:
     """The first process gives `report` what `metrics.json` holds, once the model is saved and before it is pushed."""
     with OutputFolder(Path(plan.job.output), plan.job.overwrite) as folder:
         run = _Run(plan, folder)
@@ -122,7 +119,7 @@ class _Run:
         logger.info("Finishing on the %d records of the corpus", len(self.gold))
         return self._fit(self.plan.finish, self.gold)
 
-    def score(self, trainer: LatticeTrainer) -> Metrics:
+    def score(self, trainer: LatticeTrainer) -> Report:
         """Chooses the thresholds on dev, and then scores dev and test."""
         config, metrics = self.model.config, {}
         if match_labels(config, self.gold) and config.search_threshold is None:
@@ -158,7 +155,7 @@ class _Run:
         with self.args.main_process_first(desc="building the lexicon"):
             lexicon = self._lexicon()
         set_seed(self.args.seed)
-        texts = self.distillation.texts() if self.distillation else ()
+        texts = texts_of(self.distillation.inputs if self.distillation else [])
         if not (old and start):
             return new_model(name, recipe, build_lexicon() if lexicon is None else lexicon, self.gold, texts)
         kept, settings = (self.rehearsal.kept, self.rehearsal.settings) if self.rehearsal else ([], {})
@@ -170,7 +167,7 @@ class _Run:
         shares = self.args.random_negatives, self.args.hard_negatives
         labels = match_labels(self.model.config, self.gold)
         by_default = self.plan.requested.isdisjoint({"random_negatives", "hard_negatives"})
-        if not any(shares) or (by_default and (labels is None or self.faq)):  # A FAQ's pairs have their own.
+        if not any(shares) or (by_default and (labels is None or self.faq)):  # A FAQ's pairs have some already.
             return []
         if labels is None:
             raise InputError("--random-negatives and --hard-negatives need pairs with two labels, one of them a match")

@@ -1,8 +1,12 @@
+import shutil
+
 import pytest
 import torch
 
 from hf_lattice.cli.main import main
+from hf_lattice.runtime.locating import BUNDLED, LAYERS_FILE, ModelFiles
 from hf_lattice.tasks.task import texts_of
+from hf_lattice.train.distillation import _checksum_of
 from hf_lattice.train.trainer import LatticeTrainer
 from tests.tiny import SENTENCES, fit, sentence, tiny_cgn, tiny_gmn
 
@@ -100,3 +104,11 @@ def test_a_mistake_is_found_before_any_training(place, teachers, capsys, flags, 
     flags = flags.format(place=place.folder, teachers=teachers).split()
     assert main(["train", "ner", *place.flags("ner", *flags)]) == 1
     assert message in capsys.readouterr().err and not (place.folder / "out").exists()
+
+
+def test_a_compact_teacher_with_other_layers_shares_no_cache(tmp_path):
+    for name in ("config.json", LAYERS_FILE):
+        shutil.copy(BUNDLED / "starter-matcher" / name, tmp_path)
+    before = _checksum_of(ModelFiles(tmp_path))
+    (tmp_path / LAYERS_FILE).write_bytes((tmp_path / LAYERS_FILE).read_bytes()[:-1] + b"other")
+    assert _checksum_of(ModelFiles(tmp_path)) != before
