@@ -76,9 +76,9 @@ def open_faq(reading: Reading, columns: Columns = ()) -> Table:
     lines = [line.strip() for _, line in source.sample[:300] if line.strip()] if source.kind == "text" else []
     # With no header, a tab shows a table, and so does a single comma after a question on every line.
     cut = [re.split("[,;]", line) for line in lines]
-    asked = sum(bool(_ASKS.search(cells[0])) for cells in cut) if len(cut) > 1 and {*map(len, cut)} == {2} else 0
+    asks = sum(bool(_ASKS.search(cells[0])) for cells in cut) if len(cut) > 1 and {*map(len, cut)} == {2} else 0
     tabs = ["\t" in line for line in lines]
-    is_cut = 2 * max(asked, sum(tabs)) > len(lines) or (sum(tabs) > 1 and tabs[0] and _ASKS.search(lines[0].split()[0]))
+    is_cut = 2 * max(asks, sum(tabs)) > len(lines) or (sum(tabs) > 1 and tabs[0] and _ASKS.search(lines[0].split()[0]))
     is_table = columns or (is_cut and reading.options.format != "lines")
     return read_table(source, _SCHEMA.requesting(name for _, name in columns), reading, may_be_lines=not is_table)
 
@@ -108,14 +108,14 @@ def _by_content(table: Table) -> dict[str, list[int]]:
     if len(used) == 2 and table.header is None and len(filled(table.sample[0])) == 2:
         whole = [cells for cells in table.sample if len(filled(cells)) == 2]
         questions, answers = ([strip(cells[place]) for cells in whole] for place in used)
-        asked = [bool(_ASKS.search(question)) for question in questions]
+        asks = [bool(_ASKS.search(question)) for question in questions]
         prose = [len(answer) > 9 or answer.endswith(("。", "！")) for answer in answers]
         # Not labels, which recur or are Latin names, and not the other question of a pair.
         replies = [a for a in set(answers) if not re.fullmatch(r"[\w./-]+", a, re.ASCII) and not _ASKS.search(a)]
-        is_qa = 2 * sum(asked) > len(asked) and (2 * sum(prose) > len(prose) or 3 * len(replies) > 2 * len(answers))
+        is_qa = 2 * sum(asks) > len(asks) and (2 * sum(prose) > len(prose) or 3 * len(replies) > 2 * len(answers))
         is_qa |= 2 * sum(prose) > len(prose) and not any(map(str.isascii, questions)) and 2 * len(replies) > len(prose)
-        if is_qa and (asked[0] or prose[0]):
-            table.reading.note("no_header", "rows read as a question and its answer (see --columns)", count=len(asked))
+        if is_qa and (asks[0] or prose[0]):
+            table.reading.note("no_header", "rows read as a question and its answer (see --columns)", count=len(asks))
             return {"question": used[:1], "answer": used[1:]}
     advice = "name them, as in --columns question=1,answer=2, or give --format lines"
     raise table.reading.error(f"no column of questions was found: {table.describe()}; {advice}", table.line)

@@ -70,11 +70,11 @@ def _save_compact(name: ModelName, task: str, base: ModelName, folder: Path, *, 
         raise InputError(f"its lexicon or word tables are not those of {base}; fine-tune it from that base", name)
     if tokenizer.added_words:
         raise InputError("has added words, which a bundled model cannot keep", name)
-    scales = {} if task == "ner" else {key: _row_scales(own) for key, own in weights.items() if _is_large(own)}
+    scales = {} if task == "ner" else {key: _row_scales(weight) for key, weight in weights.items() if _is_large(weight)}
     weights |= {key: (weights[key] / scale).round().to(torch.int8) for key, scale in scales.items()}
     model.float().load_state_dict(weights | {key: weights[key] * scale for key, scale in scales.items()})
     graph = build_graph(model, tokenizer, int8=int8, fold=task == "ner")
-    held = {own.name.removeprefix(GRAPH_PREFIX) for own in graph.graph.initializer}
+    held = {tensor.name.removeprefix(GRAPH_PREFIX) for tensor in graph.graph.initializer}
     left_out = [key for key in (GRAPH_WEIGHTS if task == "ner" else weights) if key in held]
     _leave_out(graph, left_out)
     _save_settings(model, tokenizer, folder)
@@ -113,7 +113,7 @@ def _save_settings(model: LatticePreTrainedModel, tokenizer: LatticeTokenizer, f
 
 def _leave_out(graph: onnx.ModelProto, keys: list[str]) -> None:
     """Marks these tensors of the state dict as external data. The backend gives them to ONNX Runtime by name."""
-    initializers = {own.name: own for own in graph.graph.initializer}
+    initializers = {tensor.name: tensor for tensor in graph.graph.initializer}
     for key in keys:
         initializer = initializers[GRAPH_PREFIX + key]
         onnx.external_data_helper.set_external_data(initializer, location=LAYERS_FILE)

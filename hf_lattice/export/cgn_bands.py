@@ -73,8 +73,8 @@ def sum_messages(messages: torch.Tensor, starts: torch.Tensor, lengths: torch.Te
     until, since = (starts >= places + _TOKENS_IN_A_BLOCK).float().argmax(1), (lasts >= places).float().argmax(1)
     windows = (since[:, None] + arange((until - since).max().clamp(min=1))).clamp(max=starts.shape[0] - 1)
     first, last = (field[reshape(windows, 0, 1, -1, 1)] for field in (starts, lasts))
-    own = reshape(places + arange(float(_TOKENS_IN_A_BLOCK)), 0, -1, 1, 1)
-    shares = torch.cat([own == first, (own > first) & (own < last), own == last], dim=3)
+    token = reshape(places + arange(float(_TOKENS_IN_A_BLOCK)), 0, -1, 1, 1)
+    shares = torch.cat([token == first, (token > first) & (token < last), token == last], dim=3)
     shares = reshape(shares.float(), 0, 0, -1)
     read = reshape(functional.embedding(windows, messages), 0, -1, int(messages.shape[1]) // 3)
     return (shares * shares.sum(2, keepdim=True).clamp(min=1).rsqrt() @ read).flatten(0, 1)[:tokens]

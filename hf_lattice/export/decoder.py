@@ -52,10 +52,10 @@ decoder (float[batch, tokens, n] emissions, bool[batch, tokens, n] allowed, floa
     leftward = Slice(rightward, last, far, zero, last)
     both_weights = Concat<axis = 1>(rightward, leftward)
     exact_transitions = Cast<to = 11>(transitions)
-    moves = Exp(exact_transitions)
-    right_moves = Unsqueeze(moves, zero)
-    left_moves = Transpose<perm = [0, 2, 1]>(right_moves)
-    both_moves = Concat<axis = 0>(right_moves, left_moves)
+    factors = Exp(exact_transitions)
+    right_factors = Unsqueeze(factors, zero)
+    left_factors = Transpose<perm = [0, 2, 1]>(right_factors)
+    both_factors = Concat<axis = 0>(right_factors, left_factors)
 
     # Each sequence has an O before it and after it.
     batch = Shape<end = 1>(emissions)
@@ -74,7 +74,7 @@ decoder (float[batch, tokens, n] emissions, bool[batch, tokens, n] allowed, floa
             paths = Add(best, incoming_columns)
             reached = ReduceMax<keepdims = 0>(paths, one)
             next_best = Add(reached, emission)
-            arrived = MatMul(sums, both_moves)
+            arrived = MatMul(sums, both_factors)
             weighted = Mul(arrived, weight)
             next_sums = LpNormalization<p = 1>(weighted)
         }}
@@ -94,13 +94,13 @@ decoder (float[batch, tokens, n] emissions, bool[batch, tokens, n] allowed, floa
     from_left = Gather<axis = 1>(arriving, first)
     reversed = Gather<axis = 1>(arriving, second)
     from_right = Slice(reversed, last, far, zero, last)
-    after = Mul(from_right, weights)
-    joint = Mul(from_left, after)
+    beta = Mul(from_right, weights)
+    joint = Mul(from_left, beta)
     outside_row = Unsqueeze(outside, zero)
     all_but_last = Slice(path, zero, last, zero)
     preceding = Concat<axis = 0>(outside_row, all_but_last)
-    leaving_moves = Gather(moves, preceding)
-    leaving = Mul(leaving_moves, after)
+    outgoing = Gather(factors, preceding)
+    leaving = Mul(outgoing, beta)
     chosen = Unsqueeze(path, two)
     tags = Transpose(path)
     SHARES
@@ -127,7 +127,7 @@ def append_decoder(model: onnx.ModelProto, transitions: np.ndarray) -> None:
     """Makes a graph whose outputs are `emissions` and `allowed` give the decoder's outputs instead."""
     tail = decoder().graph
     model.graph.node.extend(tail.node)
-    model.graph.initializer.extend(own for own in tail.initializer if own.name != "entity_bias")
+    model.graph.initializer.extend(tensor for tensor in tail.initializer if tensor.name != "entity_bias")
     model.graph.initializer.append(numpy_helper.from_array(transitions, "transitions"))
     model.graph.input.append(tail.input[-1])  # entity_bias
     del model.graph.output[:]

@@ -94,7 +94,7 @@ def _check(graph: onnx.ModelProto, part: TracedPart, arrays: dict[str, np.ndarra
         "the exported graph does not give PyTorch's results, so it was not saved",
     )
     with torch.no_grad():
-        expected = part.comparable([own.numpy() for own in part.reference(*input_tensors(part, arrays))], shape)
+        expected = part.comparable([output.numpy() for output in part.reference(*input_tensors(part, arrays))], shape)
     try:
         found = part.comparable(OnnxGraph(graph.SerializeToString())(arrays), shape)
         difference = np.linalg.norm(found - expected) / max(1.0, float(np.linalg.norm(expected)))

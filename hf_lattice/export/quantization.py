@@ -5,7 +5,6 @@ scale for each row. Its LSTM operator leaves no such choice, so constant extreme
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import onnx
@@ -54,7 +53,7 @@ Int8LSTM <hidden_size, direction> (inputs, lengths, low, high, units, w, r, bias
 }}
 """
 
-Replacement = tuple[str, list[np.ndarray], dict[str, Any]]
+Replacement = tuple[str, list[np.ndarray], dict[str, int | str]]
 """A function's name, its constant inputs and its attributes."""
 
 
@@ -65,7 +64,7 @@ def quantize(model: onnx.ModelProto, calibration: dict[str, np.ndarray]) -> onnx
         if node.op_type == "MatMul" and node.input[1] in weights and weights[node.input[1]]().ndim == 2:
             inputs, (name, constants, attributes) = node.input[:1], _matmul(weights[node.input[1]]())
         elif node.op_type == "LSTM":
-            inputs, (w, r, biases) = [node.input[0], node.input[4]], (weights[own]() for own in node.input[1:4])
+            inputs, (w, r, biases) = [node.input[0], node.input[4]], (weights[key]() for key in node.input[1:4])
             name, constants, attributes = _lstm(w, r, biases, limits[node.input[0]])
         else:
             continue
@@ -80,7 +79,7 @@ def quantize(model: onnx.ModelProto, calibration: dict[str, np.ndarray]) -> onnx
 
 
 def _constants(model: onnx.ModelProto) -> dict[str, Callable[[], np.ndarray]]:
-    weights = {own.name: lambda own=own: numpy_helper.to_array(own) for own in model.graph.initializer}
+    weights = {tensor.name: lambda tensor=tensor: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     # The exporter keeps one of two equal tensors.
     copies = [node for node in model.graph.node if node.op_type == "Identity" and node.input[0] in weights]
     return weights | {node.output[0]: weights[node.input[0]] for node in copies}  # type: ignore[return-value]
@@ -93,7 +92,7 @@ def _lstm_input_limits(model: onnx.ModelProto, calibration: dict[str, np.ndarray
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     inputs = OnnxGraph(model.SerializeToString())(calibration)[outputs:]
     del model.graph.output[outputs:]
-    return {name: float(np.abs(own).max()) for name, own in zip(names, inputs, strict=True)}
+    return {name: float(np.abs(tensor).max()) for name, tensor in zip(names, inputs, strict=True)}
 
 
 def _columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,8 +120,8 @@ def _lstm_direction(w: np.ndarray, r: np.ndarray, biases: np.ndarray) -> list[np
     """
     hidden, more = r.shape[1], (0, _EXTRA_UNITS)
     (w, w_scales), (r, r_scales) = (
-        _columns(np.concatenate(np.pad(own.reshape(4, hidden, -1), [(0, 0), more, inputs])).T)
-        for own, inputs in ((w, (0, 2)), (r, more))
+        _columns(np.concatenate(np.pad(matrix.reshape(4, hidden, -1), [(0, 0), more, inputs])).T)
+        for matrix, inputs in ((w, (0, 2)), (r, more))
     )
     biases = np.pad(biases.reshape(2, 4, hidden), [(0, 0), (0, 0), more], constant_values=_SATURATED / 2)
     biases[:, 3, -1] *= -1  # ONNX has the candidate last.

@@ -40,14 +40,14 @@ def _branch(graph: onnx.GraphProto, output: str, weights: dict[str, TensorProto]
     """The nodes under names of their own. The initializers move to `weights`, where those of the model are shared."""
     prefix = f"{output}/"
     graph = compose.add_prefix_graph(graph, prefix)
-    shared = {own.name for own in graph.input} | {
-        own.name for own in graph.initializer if own.name.startswith(prefix + GRAPH_PREFIX)
+    shared = {value.name for value in graph.input} | {
+        value.name for value in graph.initializer if value.name.startswith(prefix + GRAPH_PREFIX)
     }
     for node in graph.node:
         node.input[:] = [name.removeprefix(prefix) if name in shared else name for name in node.input]
-    for own in graph.initializer:
-        own.name = own.name.removeprefix(prefix) if own.name in shared else own.name
-        weights[own.name] = own
+    for value in graph.initializer:
+        value.name = value.name.removeprefix(prefix) if value.name in shared else value.name
+        weights[value.name] = value
     empty = numpy_helper.from_array(np.zeros((0, 0), np.float32))
     unused = [helper.make_node("Constant", [], [prefix + name], value=empty) for name in _OUTPUTS if name != output]
     return helper.make_graph([*graph.node, *unused], output, [], _declared(prefix))

@@ -68,7 +68,7 @@ def read(
             barred = (
                 "\n" not in white_space if is_break else " " not in white_space and _BETWEEN_WIDE.match(text, start)
             )
-            shown[start:end] = [own if own.isspace() else "" for own in blank.replace("\r\n", "\0\n")]
+            shown[start:end] = [char if char.isspace() else "" for char in blank.replace("\r\n", "\0\n")]
             if start == 0 or end == len(text) or not any(shown[start:end]):
                 shown[start:end] = [""] * len(blank)
                 continue

@@ -115,14 +115,14 @@ class Tagged(NamedTuple):
             start, end, label = entity["start"], entity["end"], entity["label"]
             labels[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
         if isinstance(self.splicer, Splicer):
-            own = self.splicer.marginals()
+            marginals = self.splicer.marginals()
         else:
-            own = np.ones(len(self.reading.text))
+            marginals = np.ones(len(self.reading.text))
             for start, end, _, score in self._scored(self.reading.forced):
-                own[start:end] -= score
+                marginals[start:end] -= score
             for start, end, _, score in flat:
-                own[start:end] = score
-        scores[slice(None) if self.reading.offsets is None else self.reading.offsets] = own.clip(0, 1)
+                marginals[start:end] = score
+        scores[slice(None) if self.reading.offsets is None else self.reading.offsets] = marginals.clip(0, 1)
         return list(zip(labels, scores.tolist(), strict=True))
 
     def _scored(self, forced: np.ndarray | None) -> Iterable[Span]:
@@ -131,7 +131,9 @@ class Tagged(NamedTuple):
             spans = [span for span in spans if settings.entity_types[span.type] in settings.labels]
         if forced is None:
             return spans
-        return permitted(spans, forced) if settings.decoder == "span" else (own for own in spans if forced[own[0]] <= 0)
+        if settings.decoder == "span":
+            return permitted(spans, forced)
+        return (span for span in spans if forced[span.start] <= 0)
 
     def _chosen(self, nested: bool) -> list[Span]:
         """With `nested`, the fixed spans are chosen first, so that the model's may hold them or lie inside them."""
@@ -184,10 +186,12 @@ def decode_texts(
             yield from ((text, []) for text in group)
         while block := list(islice(group, _TEXTS_IN_A_BLOCK)):
             words = [[span for span in added.entities(text) if settings.wants(span[2])] for text in block]
-            free: list[Any] = [(text if own else "", []) for text, own in zip(block, words, strict=True)]
+            free: list[tuple[str, list[LabelledSpan]]] = [
+                (text if matches else "", []) for text, matches in zip(block, words, strict=True)
+            ]
             readings = _decode(free, added, replace(settings, labels=None), batcher)
-            for text, own, tagged in zip(block, words, readings, strict=True):
-                yield text, mentions(text, own, tagged.entities(), encoder.lexicon)
+            for text, matches, tagged in zip(block, words, readings, strict=True):
+                yield text, mentions(text, matches, tagged.entities(), encoder.lexicon)
 
     def with_patterns(text: str, words: list[LabelledSpan]) -> tuple[str, list[LabelledSpan]]:
         matches = [span for span in patterns(text) if settings.wants(span[2])] if patterns else []
@@ -230,8 +234,8 @@ def _decode(
             return spans_by_row(spans, probabilities, len(batch), MIN_SCORE)
         inputs["forced_tags"] = np.zeros_like(inputs["input_ids"])
         for line, (tagged, start, text, _) in enumerate(batch):
-            if (own := tagged.reading.forced_in(start, start + len(text))) is not None:
-                inputs["forced_tags"][line, 1 : 1 + len(text)] = own
+            if (forced := tagged.reading.forced_in(start, start + len(text))) is not None:
+                inputs["forced_tags"][line, 1 : 1 + len(text)] = forced
         decoded = np.stack(decode(inputs)[:3], axis=1, dtype=np.float32)
         return [decoded[line, :, 1 : 1 + len(window.text)] for line, window in enumerate(batch)]
 

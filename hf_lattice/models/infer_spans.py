@@ -34,8 +34,8 @@ def spans_by_row(spans: np.ndarray, probabilities: np.ndarray, rows: int, floor:
 def permitted(spans: Iterable[Span], forced: np.ndarray) -> Iterator[Span]:
     """Those that hold no position with a forced tag, and whose edges may be edges."""
     for span in spans:
-        own = forced[span.start : span.end]
-        if own.max() <= 0 and NOT_AN_EDGE not in (own[0], own[-1]):
+        tags = forced[span.start : span.end]
+        if tags.max() <= 0 and NOT_AN_EDGE not in (tags[0], tags[-1]):
             yield span
 
 
@@ -78,11 +78,14 @@ class SpanSplicer:
 
     def add(self, start: int, end: int, window: list[Span]) -> None:
         """`window` counts tokens, so its first character is 1."""
-        new = [Span(own.start + start - 1, own.end + start - 1, own.type, own.score) for own in window]
+        new = [Span(span.start + start - 1, span.end + start - 1, span.type, span.score) for span in window]
         if start < self._end:
             old = [span for span in self._held if span.start + span.end <= start + self._end]
             new = [span for span in new if span.start + span.end >= start + self._end]
-            heads, tails = [own for own in old if own.end == self._end], [own for own in new if own.start == start]
+            heads, tails = (
+                [span for span in old if span.end == self._end],
+                [span for span in new if span.start == start],
+            )
             joined: dict[tuple[int, int, int], float] = {}
             taken: dict[Span, float] = {}  # A piece keeps the rest of its probability: it may end at the edge.
             for head, tail in product(heads, tails):
@@ -90,7 +93,7 @@ class SpanSplicer:
                     key, score = (head.start, tail.end, head.type), min(head.score, tail.score)
                     joined[key] = max(score, joined.get(key, 0))
                     taken |= {piece: max(score, taken.get(piece, 0)) for piece in (head, tail)}
-            old, new = ([own._replace(score=own.score - taken.get(own, 0)) for own in side] for side in (old, new))
+            old, new = ([span._replace(score=span.score - taken.get(span, 0)) for span in side] for side in (old, new))
             self._spans += old
             new += [Span(*key, score) for key, score in joined.items()]
         self._held, self._end = new, end

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 MAX_TAGS = 128
 """A Triton program holds the whole transition matrix in its registers."""
@@ -13,7 +13,7 @@ MAX_TAGS = 128
 _side_stream = cache(lambda device: torch.cuda.Stream(device, priority=-1))
 
 
-def run_both(first: nn.LSTM, first_input: torch.Tensor, second: nn.LSTM, second_input: torch.Tensor) -> list[Any]:
+def run_both(first: nn.LSTM, first_input: Tensor, second: nn.LSTM, second_input: Tensor) -> list[Tensor]:
     """The states of two LSTMs. In a CUDA graph they are branches that run at once, and so are their gradients."""
     if not first_input.is_cuda or torch.compiler.is_compiling() or not torch.cuda.is_current_stream_capturing():
         return [first(first_input)[0], second(second_input)[0]]
@@ -28,7 +28,7 @@ def run_both(first: nn.LSTM, first_input: torch.Tensor, second: nn.LSTM, second_
     return states
 
 
-def run_kernel(name: str, scores: torch.Tensor, transitions: torch.Tensor) -> Any:
+def run_kernel(name: str, scores: Tensor, transitions: Tensor) -> Any:
     """The result of that loop of the CRF from Triton, or None where the plain loop must run."""
     if not _suits(scores) or name not in (kernels := _kernels()):
         return None
@@ -43,7 +43,7 @@ def run_kernel(name: str, scores: torch.Tensor, transitions: torch.Tensor) -> An
         return None
 
 
-def _suits(scores: torch.Tensor) -> bool:
+def _suits(scores: Tensor) -> bool:
     recorded = torch.jit.is_tracing() or torch.compiler.is_compiling() or scores.requires_grad
     return scores.is_cuda and not recorded and scores.numel() > 0 and scores.shape[-1] <= MAX_TAGS
 

@@ -138,12 +138,12 @@ class SpanHead(nn.Module):
         """`[batch, spans]`: the divergence from the smoothed gold. What that leaves is "none" or an unknown type."""
         grid, size = functional.pad(gold.grid, (1, 1, 1, 1)).flatten(1), gold.grid.shape[1] + 2
         cells = (first + 1) * size + last + 1
-        own, *near = (grid.gather(1, cells + step) for step in (0, -1, 1, -size, size))
+        exact, *near = (grid.gather(1, cells + step) for step in (0, -1, 1, -size, size))
         shares = torch.zeros_like(log_probabilities)
         shares.scatter_add_(2, torch.stack(near, 2), shares.new_full((*cells.shape, 4), self.smoothing / 4))
-        shares = shares.scatter_(2, own[:, :, None], 1 - self.smoothing)[:, :, 1:]
+        shares = shares.scatter_(2, exact[:, :, None], 1 - self.smoothing)[:, :, 1:]
         rest = (1 - shares.sum(2)).clamp(min=0)
-        is_open = functional.pad(gold.unknown_types[:, None, :] & (own == 0)[:, :, None], (1, 0), value=True)
+        is_open = functional.pad(gold.unknown_types[:, None, :] & (exact == 0)[:, :, None], (1, 0), value=True)
         log_rest = log_probabilities.masked_fill(~is_open, -torch.inf).logsumexp(2)
         losses = (
             (shares.xlogy(shares) - shares * log_probabilities[:, :, 1:]).sum(2) + rest.xlogy(rest) - rest * log_rest

@@ -109,6 +109,6 @@ def _spread(results: list[Record], words: Sequence[str], delimiter: str) -> list
     """With offsets that count along `delimiter.join(words)`."""
     shifts = [index * len(delimiter) for index, word in enumerate(words) for _ in word]
     return [
-        own | {"start": own["start"] + shifts[own["start"]], "end": own["end"] + shifts[own["end"] - 1]}
-        for own in results
+        item | {"start": item["start"] + shifts[item["start"]], "end": item["end"] + shifts[item["end"] - 1]}
+        for item in results
     ]
