@@ -11,7 +11,7 @@ from hf_lattice.io.errors import InputError
 from hf_lattice.lexicon.building import build_lexicon
 from hf_lattice.models.configuration_lattice import LatticeConfig
 from hf_lattice.runtime import locating
-from hf_lattice.runtime.locating import BASE, STARTER_MATCHER, ModelFiles
+from hf_lattice.runtime.locating import BASE, STARTER, STARTER_MATCHER, ModelFiles
 from hf_lattice.tasks import model_class
 from hf_lattice.tasks.task import Settings
 from hf_lattice.train.arguments import LatticeTrainingArguments
@@ -148,7 +148,7 @@ def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None
         defaults = default_recipe(job.task, "encoder" if recipe.encoder else "small")
     elif start.is_base:
         defaults = default_recipe(job.task, "base")
-    elif Path(start.location) == locating.BUNDLED / STARTER_MATCHER:
+    elif Path(start.location) in (locating.BUNDLED / STARTER, locating.BUNDLED / STARTER_MATCHER):
         defaults = default_recipe(job.task, "starter")
     else:  # A checkpoint brings its own config.
         kind = "encoder" if start.config.encoder_config else "base" if start.config.shared_word_vectors else "small"

@@ -89,7 +89,7 @@ def _key_and_value(setting: str) -> tuple[str, object]:
 
 
 def default_recipe(task: str, kind: str) -> Recipe:
-    """`kind` is "small", "encoder", "base", "teacher" or, for match, "starter"."""
+    """`kind` is "small", "encoder", "base", "starter" or "teacher"."""
     return read_recipe(str(RECIPES / "defaults" / f"{task}-{kind}.yaml"))
 
 

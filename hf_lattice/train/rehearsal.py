@@ -1,7 +1,8 @@
 """Keeping a checkpoint's entity types that the new corpus does not label.
 
 The checkpoint marks them in the corpus's text, so that they are not learned as "no entity". That text may hardly
-have them, so it also marks some general sentences, which are trained on too.
+have them, so it also marks some general sentences, which are trained on too. As many strings of random words keep
+what it makes of rare words, which would otherwise drift into names.
 """
 
 import logging
@@ -9,9 +10,12 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from hf_lattice.corpora.corpus import Records
 from hf_lattice.io.reading import Record
 from hf_lattice.models.pipeline_cgn import CGNPipeline
+from hf_lattice.models.text_lexicon import Lexicon
 from hf_lattice.tasks import get_task
 from hf_lattice.tasks.task import texts_of
 
@@ -19,13 +23,22 @@ logger = logging.getLogger(__name__)
 
 _TEXT = Path(__file__).with_name("rehearsal.txt")
 _MIN_SENTENCES = 600
+_WORDS_IN_A_STRING = 10
+_BETWEEN_WORDS = [""] * 20 + list("的的的在是和与为于了被由，，，，")
+
+
+def _random_strings(lexicon: Lexicon, count: int) -> list[str]:
+    generator, weights = np.random.default_rng(0), (lexicon.frequencies.clip(0) + 1.0) ** 0.9
+    rows = generator.choice(len(weights), (count, _WORDS_IN_A_STRING), p=weights / weights.sum())
+    words = lexicon.words
+    return ["".join(generator.choice(_BETWEEN_WORDS) + words[word] for word in row) + "。" for row in rows]
 
 
 class Rehearsal:
     """
     Attributes:
         kept: The types of the checkpoint, whose pipeline `pipe` is, that the corpus lacks.
-        general: The marked general sentences.
+        general: The marked general sentences and strings.
         settings: Fields of the new model's config.
     """
 
@@ -37,6 +50,8 @@ class Rehearsal:
         # The inner entities that are marked must not make a flat model's output nested.
         self.settings = {"nested": pipe.model.config.nested or self._task.corpus_settings(gold)["nested"]}
         texts = list(filter(usable, _TEXT.read_text("utf-8").splitlines()))[: max(_MIN_SENTENCES, len(gold))]
+        if len(pipe.tokenizer.lexicon):
+            texts += filter(usable, _random_strings(pipe.tokenizer.lexicon, len(texts)))
         self.general = self.mark([{"text": text, "entities": [], "labelled_types": []} for text in texts])
 
     def mark(self, records: Records) -> list[Record]:

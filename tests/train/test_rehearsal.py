@@ -43,6 +43,13 @@ def test_old_types_are_kept_unless_they_are_dropped(place, old, keep):
     assert ("It keeps PER, LOC" in (place.folder / "out" / "README.md").read_text("utf-8")) == keep
 
 
+def test_each_general_sentence_brings_a_string_of_the_lexicons_words(old):
+    first, second = (rehearsal.Rehearsal(make_pipeline(*old, "cpu"), JOBS, bool).general for _ in range(2))
+    assert first == second and first[0]["text"] == UNSEEN["text"] and len(first) == 2
+    assert sum(first[1]["text"].count(word) for word in old[1].lexicon.words) >= 10
+    assert first[1]["labelled_types"] == ["PER", "LOC"]
+
+
 def test_the_corpus_wins_and_held_out_text_is_not_rehearsed(old, caplog):
     gold = [sentence("张三在北京工作", ("张三", "name"))] * 10
     made = rehearsal.Rehearsal(make_pipeline(*old, "cpu"), gold, lambda text: text != UNSEEN["text"])
