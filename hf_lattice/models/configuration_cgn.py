@@ -21,6 +21,7 @@ class CGNConfig(LatticeConfig):
         nested: Whether entities inside others are given by default. Training sets it from the corpus.
         outer_types: The types that may hold other entities, also from the corpus. With none, all may if `nested`.
         entity_bias: Added to the score of each entity, as is a caller's own. Training chooses it on dev.
+        repeat_threshold: For spans: the probability that one needs if its text has a sure entity of that word and type.
         embedding_size: The size of the BiLSTM's character embeddings.
         hidden_size: The size of a node: both directions of the BiLSTM together, and a word.
         gat_heads, gat_head_size: The first attention layer, whose heads are joined (equation 7).
@@ -48,6 +49,7 @@ class CGNConfig(LatticeConfig):
     nested: bool = False
     outer_types: tuple[str, ...] | list[str] = ()
     entity_bias: float = 0.0
+    repeat_threshold: float | None = None
     embedding_size: int = 128
     hidden_size: int = 192
     gat_heads: int = 3

@@ -10,7 +10,7 @@ import numpy as np
 
 from .infer_batching import Backend, Batcher
 from .infer_constraints import SEPARATORS, Reading, read
-from .infer_spans import MAX_SCORE, MIN_SCORE, SpanSplicer, choose, permitted, score_at, spans_by_row
+from .infer_spans import MAX_SCORE, MIN_SCORE, SpanSplicer, choose, likely, permitted, score_at, spans_by_row
 from .infer_tags import entity_types_of
 from .infer_windows import Span, Splicer, windows
 from .infer_words import mentions
@@ -41,6 +41,7 @@ class TaggingSettings:
     nested: bool = False
     outer_types: frozenset[int] = frozenset()
     entity_bias: float = 0.0
+    repeat_threshold: float | None = None
     labels: frozenset[str] | None = None
 
     def __post_init__(self) -> None:
@@ -52,7 +53,7 @@ class TaggingSettings:
         types = entity_types_of({int(index): label for index, label in config["id2label"].items()})
         outer = config.get("outer_types") or (types if config.get("nested") else ())
         names = "window_size", "window_overlap", "white_space_in_entities", "decoder", "nested", "entity_bias"
-        saved = {name: config[name] for name in names if name in config}
+        saved = {name: config[name] for name in (*names, "repeat_threshold") if name in config}
         return cls(tuple(types), outer_types=frozenset(at for at, name in enumerate(types) if name in outer), **saved)
 
     def with_options(
@@ -106,7 +107,7 @@ class Tagged(NamedTuple):
 
     def candidates(self, floor: float) -> list[Record]:
         """Like `entities`, but every span that was scored at `floor` or more, whatever it overlaps."""
-        return self._records(span for span in self._scored(self.reading.forced) if span.score >= floor)
+        return self._records(self._likely(self.reading.forced, floor))
 
     def characters(self) -> list[tuple[str, float]]:
         """Each character's BIO label in the flat decoding, and that label's probability."""
@@ -135,6 +136,9 @@ class Tagged(NamedTuple):
             return permitted(spans, forced)
         return (span for span in spans if forced[span.start] <= 0)
 
+    def _likely(self, forced: np.ndarray | None, floor: float) -> list[Span]:
+        return likely(self._scored(forced), self.reading.text, floor, self.settings.repeat_threshold)
+
     def _chosen(self, nested: bool) -> list[Span]:
         """With `nested`, the fixed spans are chosen first, so that the model's may hold them or lie inside them."""
         (_, offsets, forced), settings = self.reading, self.settings
@@ -147,7 +151,7 @@ class Tagged(NamedTuple):
                 start, end = edges if offsets is None else offsets.searchsorted(edges)
                 spans.append(Span(start, end, types.index(label) if label in types else -1, np.inf))
                 forced[start:end] = 0
-        spans += [span for span in self._scored(forced) if span.score >= floor]
+        spans += self._likely(forced, floor)
         return [span for span in choose(spans, settings.outer_types, nested) if span.score < np.inf]
 
     def _records(self, spans: Iterable[Span]) -> list[Record]:

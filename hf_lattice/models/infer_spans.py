@@ -1,7 +1,7 @@
 """From the span decoder's scored spans to entities, across a long text's windows."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -13,6 +13,7 @@ MIN_SCORE = 1e-3
 """No bias finds a span that is less likely than this."""
 MAX_SCORE = 0.9999
 """Only a labelled word or a pattern has more. The span decoder's own numbers may pass 1, and count as this."""
+_SURE = 0.9
 
 
 def score_at(entity_bias: float) -> float:
@@ -37,6 +38,16 @@ def permitted(spans: Iterable[Span], forced: np.ndarray) -> Iterator[Span]:
         tags = forced[span.start : span.end]
         if tags.max() <= 0 and NOT_AN_EDGE not in (tags[0], tags[-1]):
             yield span
+
+
+def likely(spans: Iterable[Span], text: Sequence[Hashable], floor: float, repeat_threshold: float | None) -> list[Span]:
+    """Those that reach `floor`, and those that reach `repeat_threshold` and have the text and type of a sure one."""
+    if repeat_threshold is None:
+        return [span for span in spans if span.score >= floor]
+    least = min(floor, repeat_threshold)
+    named = [(span, (span.type, *text[span.start : span.end])) for span in spans if span.score >= least]
+    sure = {name for span, name in named if span.score >= max(floor, _SURE) and span.end - span.start > 1}
+    return [span for span, name in named if span.score >= floor or name in sure]
 
 
 def choose(spans: Iterable[Span], outer_types: Collection[int], nested: bool) -> list[Span]:

@@ -16,7 +16,7 @@ from .cgn_graphs import Edges, Layout, read_layout
 from .cgn_labels import BioView
 from .configuration_cgn import CGNConfig
 from .infer_entities import TaggingSettings
-from .infer_spans import choose, permitted, score_at, spans_by_row
+from .infer_spans import MIN_SCORE, choose, likely, permitted, score_at, spans_by_row
 from .infer_tags import INSIDE, NOT_AN_EDGE, span_tags
 from .layers_common import Words, group_sum
 from .layers_crf import CRF
@@ -153,7 +153,7 @@ class CGNModel(LatticePreTrainedModel):
         embedded = self._embed(input_ids, is_char) if inputs_embeds is None else inputs_embeds
         encoded = self._encode(embedded, attention_mask, token_type_ids, lattice, is_char, all_states)
         if config.decoder == "span":
-            fields = self._run_spans(encoded, forced_tags, labels, unknown_types, nested_spans)
+            fields = self._run_spans(encoded, input_ids, forced_tags, labels, unknown_types, nested_spans)
         else:
             fields = self._run_crf(encoded, forced_tags, labels, unknown_types)
         if encoded.attentions and (config.output_attentions if output_attentions is None else output_attentions):
@@ -177,7 +177,12 @@ class CGNModel(LatticePreTrainedModel):
         return fields | {"logits": self.bio.logits(decoded.tags, decoded.marginals)}
 
     def _run_spans(
-        self, encoded: Encoded, forced_tags: torch.Tensor | None, labels: torch.Tensor | None, *partial: Any
+        self,
+        encoded: Encoded,
+        input_ids: torch.Tensor | None,
+        forced_tags: torch.Tensor | None,
+        labels: torch.Tensor | None,
+        *partial: torch.Tensor | None,
     ) -> dict[str, Any]:
         inputs, is_char = self._span_inputs(encoded), encoded.is_char
         fields = {"last_hidden_state": inputs.states}
@@ -189,7 +194,8 @@ class CGNModel(LatticePreTrainedModel):
             return fields | {"logits": self.bio.log_marginals(self.bio.span_marginals(scored, *is_char.shape))}
         scored = self.spans.decode(inputs, self.config.entity_bias)
         forced = torch.zeros_like(is_char, dtype=torch.int64) if forced_tags is None else forced_tags
-        tags, entities = self._choose_spans(scored, forced.cpu().numpy())
+        ids = torch.arange(is_char.shape[1]).expand_as(is_char) if input_ids is None else input_ids
+        tags, entities = self._choose_spans(scored, ids.tolist(), forced.cpu().numpy())
         marginals = self.bio.span_marginals(scored, *is_char.shape)
         fields["logits"] = self.bio.logits(torch.from_numpy(tags).to(is_char.device), marginals)
         if self.config.nested:
@@ -197,14 +203,16 @@ class CGNModel(LatticePreTrainedModel):
             fields |= {"entities": found[:, :4].long(), "entity_scores": found[:, 4].clamp(max=1)}
         return fields
 
-    def _choose_spans(self, scored: ScoredSpans, forced: np.ndarray) -> tuple[np.ndarray, list[tuple[float, ...]]]:
+    def _choose_spans(
+        self, scored: ScoredSpans, ids: list[list[int]], forced: np.ndarray
+    ) -> tuple[np.ndarray, list[tuple[float, ...]]]:
         """The flat decoding in the CRF's tags, and the nested one with each entity's row before it."""
         outer_types = TaggingSettings.from_config(vars(self.config)).outer_types
         spans, probabilities = (part.detach().cpu().numpy() for part in _by_row(scored, forced.shape[1]))
-        tags = (forced - 1).clip(min=0)
+        tags, thresholds = (forced - 1).clip(min=0), (score_at(self.config.entity_bias), self.config.repeat_threshold)
         entities: list[tuple[float, ...]] = []
-        for row, found in enumerate(spans_by_row(spans, probabilities, len(forced), score_at(self.config.entity_bias))):
-            chosen = choose(permitted(found, forced[row]), outer_types, nested=True)
+        for row, found in enumerate(spans_by_row(spans, probabilities, len(forced), MIN_SCORE)):
+            chosen = choose(likely(permitted(found, forced[row]), ids[row], *thresholds), outer_types, nested=True)
             entities += [(row, *span) for span in chosen]
             for start, end, entity_type, _ in reversed(chosen):  # An outer one is written over those inside it.
                 tags[row, start:end] = span_tags(entity_type, end - start)

@@ -25,7 +25,7 @@ from hf_lattice.tasks.task import Axes, Label, Prediction, Report, Settings, Usa
 logger = logging.getLogger(__name__)
 
 _ADJUSTABLE = ("dropout", "graphs", "window_size", "window_overlap", "white_space_in_entities")
-_DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias")
+_DECODING = ("decoder", "span_size", "boundary_smoothing", "nested", "outer_types", "entity_bias", "repeat_threshold")
 _SPAN_BIAS = 0.75  # Where tuning starts: a probability of about a third.
 _BIAS_STEPS = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
 _BIAS_PRICE = 3.0  # In entities of dev, for a step of 1.

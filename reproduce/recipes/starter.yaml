@@ -3,6 +3,7 @@ task: ner
 model:
   decoder: span
   nested: false
+  repeat_threshold: 0.05
   white_space_in_entities: " "
   outer_types: [ADDRESS, ORG, PRODUCT]
   embedding_dropout: 0.15

@@ -12,7 +12,7 @@ from transformers import DataCollatorForTokenClassification
 from hf_lattice import NerPreprocessor, Tagger
 from hf_lattice.cli.main import main
 from hf_lattice.models import layers_spans
-from hf_lattice.models.infer_spans import SpanSplicer, choose
+from hf_lattice.models.infer_spans import SpanSplicer, choose, likely
 from hf_lattice.models.infer_windows import Span, windows
 from hf_lattice.runtime.checkpoints import make_pipeline
 from hf_lattice.tasks import get_task
@@ -217,6 +217,20 @@ def test_windows_give_every_entity_once_however_long(layout):
             start, end, [Span(max(i, start) - start + 1, min(j, end) - start + 1, *rest) for i, j, *rest in seen]
         )
     assert choose([span for span in splicer.finish() if span.score > 0.5], (), True) == entities
+
+
+def test_a_doubtful_span_is_kept_only_if_it_repeats_a_sure_one():
+    text, sure, repeat = "中岳和中岳和中岳和四方和中和中", Span(0, 2, 0, 0.95), Span(3, 5, 0, 0.1)
+    others = [Span(3, 5, 1, 0.4), Span(6, 8, 0, 0.01), Span(9, 11, 0, 0.4), Span(14, 15, 0, 0.4)]
+    spans = [sure, repeat, single := Span(12, 13, 0, 0.99), *others]
+    assert likely(spans, text, 0.5, 0.05) == [sure, repeat, single]
+    assert likely(spans, text, 0.5, None) == [sure, single] and likely(spans, text, 0.96, 0.05) == [single]
+    assert likely([sure._replace(score=0.8), repeat], text, 0.5, 0.05) == [sure._replace(score=0.8)]
+
+
+@given(st.lists(SPANS, max_size=12), st.text("甲乙", min_size=14), st.floats(0, 1), st.floats(0, 1))
+def test_a_lower_threshold_loses_no_repeat(spans, text, low, high):
+    assert set(likely(spans, text, max(low, high), 0.05)) <= set(likely(spans, text, min(low, high), 0.05))
 
 
 def test_the_command_takes_labels_flat_and_nested(fitted, capsys):

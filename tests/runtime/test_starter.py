@@ -85,3 +85,11 @@ def test_it_reads_business_text(marked):
     record = parse(marked)
     found = [{key: entity[key] for key in ("start", "end", "label")} for entity in Tagger()(record["text"])]
     assert found == record["entities"]
+
+
+def test_a_defined_short_name_is_found_again_by_the_tagger_and_in_the_logits():
+    text = "南京中岳四方建设有限公司（以下简称“中岳四方”）中标，工程由中岳四方施工。"
+    assert [(entity["start"], entity["label"]) for entity in Tagger()(text)] == [(0, "ORG"), (18, "ORG"), (30, "ORG")]
+    model, tokenizer = (pipe := load_pipeline()).model, pipe.tokenizer
+    labels = model(**tokenizer(text, return_tensors="pt")).logits[0, 31:35].argmax(1).tolist()
+    assert [model.config.id2label[label] for label in labels] == ["B-ORG", "I-ORG", "I-ORG", "I-ORG"]
