@@ -105,7 +105,8 @@ _TAUGHT_PAIRS = (
 )
 _SECOND_EPOCH = ("--from", "{runs}/lcqmc-starter-1", "--average-weights", "true", *_NO_NEGATIVES)
 _SCRATCH = ("--from", "none")
-_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", "--tune-threshold=false", *_set("decoder=crf"))
+_BIASED_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf"))
+_CRF = ("--tune-threshold=false", *_BIASED_CRF)
 
 
 def _without(letters: str, paper: float) -> Row:
@@ -155,7 +156,8 @@ TABLES = {
         Row("weibo-scratch", "CGN, not pretrained", WEIBO, "weibo-scratch", paper=63.09),
         Row("weibo", "From the base, spans", WEIBO, "weibo", paper=63.09),
         Row("weibo-crf", "From the base, CRF", WEIBO, "weibo-crf", paper=63.09),
-        Row("weibo-teacher", "The same, with a teacher", WEIBO, "weibo-crf", _TAUGHT),
+        Row("weibo-crf-bias", "The same, with a bias", WEIBO, "weibo-crf", ("--tune-threshold=true",), paper=63.09),
+        Row("weibo-teacher", "From the base, CRF, with a teacher", WEIBO, "weibo-crf", _TAUGHT),
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
@@ -217,6 +219,7 @@ TABLES = {
         _few_sentences("lexicon", "The base's lexicon and vectors", *_SCRATCH, "--lexicon", "{runs}/base.lexicon"),
         _few_sentences("crf", "The base, with a CRF", *_CRF),
         _few_sentences("adapted", "The same, adapted to the corpus's text", "--from", "{runs}/cluener-base", *_CRF),
+        _few_sentences("crf-bias", "The base, with a CRF and a bias chosen on dev", *_BIASED_CRF),
         _few_sentences("base", "The base, with spans: the default"),
     ],
 }

@@ -2,13 +2,14 @@
 task: ner
 description: The recipe is made for CMeEE (CHIP 2020), whose medical entities nest. We have not seen its terms.
 model:
-  embedding_dropout: 0.15
-  word_vector_dropout: 0.1
-  hidden_dropout: 0.15
-  character_dropout: 0.03
+  embedding_dropout: 0.25
+  word_vector_dropout: 0.2
+  hidden_dropout: 0.25
+  character_dropout: 0.05
+  boundary_smoothing: 0.2
   word_dropout: 0.1
 training:
-  num_train_epochs: 5
+  num_train_epochs: 11
   per_device_train_batch_size: 32
   learning_rate: 4.0e-3
   encoder_learning_rate: 2.5e-3
