@@ -104,7 +104,7 @@ _TAUGHT_PAIRS = (
     *_set("distillation.made_records=40000", "distillation.gold_epochs=0"),
 )
 _SECOND_EPOCH = ("--from", "{runs}/lcqmc-starter-1", "--average-weights", "true", *_NO_NEGATIVES)
-_SCRATCH = ("--from", "none")
+_SCRATCH = ("--from", "none", *_set("decoder=crf"))
 _BIASED_CRF = ("--learning-rate", "2e-3", "--encoder-learning-rate", "5e-4", *_set("decoder=crf"))
 _CRF = ("--tune-threshold=false", *_BIASED_CRF)
 
@@ -161,7 +161,8 @@ TABLES = {
         Row("weibo-bert", "CGN on BERT", WEIBO, "weibo-bert", seeds=_ONE),
         Row("weibo-bert-crf", "BERT-CRF", WEIBO, "weibo-bert", _set("graphs=[]"), _ONE),
         Row("msra-scratch", "CGN, not pretrained", MSRA_JOINED, "msra-scratch", seeds=_ONE, paper=93.47),
-        Row("msra", "From the base, CRF", MSRA, "msra", seeds=_ONE, paper=93.47),
+        Row("msra", "From the base, spans", MSRA, "msra", seeds=_ONE, paper=93.47),
+        Row("msra-crf", "From the base, CRF", MSRA, "msra-crf", ("--tune-threshold=false",), _ONE, 93.47),
         Row("resume-scratch", "CGN, not pretrained", RESUME, "resume-scratch"),
         Row("resume", "From the base, spans", RESUME, "resume"),
         Row("resume-crf", "From the base, CRF", RESUME, "resume-crf"),
@@ -209,13 +210,13 @@ TABLES = {
         _few_pairs("plain-bert", "BERT", *_set("graph_layers=0")),
     ],
     "defaults": [
-        Row("uner-scratch", "`--from none`", UNER, flags=_SCRATCH),
+        Row("uner-scratch", "`--from none`, with a CRF", UNER, flags=_SCRATCH),
         Row("uner", "The base, with a CRF", UNER, flags=_CRF),
-        Row("cluener-scratch", "`--from none`", CLUENER, flags=_SCRATCH),
+        Row("cluener-scratch", "`--from none`, with a CRF", CLUENER, flags=_SCRATCH),
         Row("cluener", "The base, with a CRF", CLUENER, flags=_CRF),
     ],
     "steps": [
-        _few_sentences("scratch", "Random weights and jieba's dictionary", *_SCRATCH),
+        _few_sentences("scratch", "Random weights and jieba's dictionary, with a CRF", *_SCRATCH),
         _few_sentences("lexicon", "The base's lexicon and vectors", *_SCRATCH, "--lexicon", "{runs}/base.lexicon"),
         _few_sentences("crf", "The base, with a CRF", *_CRF),
         _few_sentences("adapted", "The same, adapted to the corpus's text", "--from", "{runs}/cluener-base", *_CRF),
