@@ -5,6 +5,7 @@ scale for each row. Its LSTM operator leaves no such choice, so constant extreme
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import onnx
@@ -53,7 +54,7 @@ Int8LSTM <hidden_size, direction> (inputs, lengths, low, high, units, w, r, bias
 }}
 """
 
-Replacement = tuple[str, list[np.ndarray], dict[str, int | str]]
+Replacement = tuple[str, list[np.ndarray], dict[str, Any]]
 """A function's name, its constant inputs and its attributes."""
 
 

@@ -146,6 +146,8 @@ def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None
     """Those for the start and the teacher, fitted to the requested training settings."""
     if start is None:
         defaults = default_recipe(job.task, "encoder" if recipe.encoder else "small")
+        if recipe.model.get("fusion", "hidden") != "hidden":  # The other forms score a CRF's tags.
+            defaults = Recipe(model={"decoder": "crf"}).over(defaults)
     elif start.is_base:
         defaults = default_recipe(job.task, "base")
     elif Path(start.location) in (locating.BUNDLED / STARTER, locating.BUNDLED / STARTER_MATCHER):

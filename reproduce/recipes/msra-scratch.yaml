@@ -6,6 +6,7 @@ description: The recipe is made for MSRA NER, from the SIGHAN 2006 bakeoff (Levo
 lexicon:
   encoder: google-bert/bert-base-chinese
 model:
+  decoder: crf
   hidden_size: 320
   gat_output_size: 96
   embedding_dropout: 0.3

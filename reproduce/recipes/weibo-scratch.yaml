@@ -6,6 +6,8 @@ description: >-
   under CC BY-SA 3.0 and its text under Weibo's terms.
 lexicon:
   encoder: google-bert/bert-base-chinese
+model:
+  decoder: crf
 training:
   num_train_epochs: 15
   adversarial: 0.08

@@ -154,6 +154,12 @@ def test_a_papers_recipe_takes_neither_the_base_nor_symmetry(base, name):
     assert recipe.task == "ner" or recipe.model["symmetric"] is False
 
 
+@pytest.mark.parametrize(("model", "decoder"), [({}, "span"), ({"fusion": "linear_scores"}, "crf")])
+def test_random_weights_get_the_span_decoder_if_it_fits(model, decoder):
+    job = Job("ner", "out", checkpoint="none", overrides=Recipe(model=model))
+    assert make_plan(job).recipe.model["decoder"] == decoder
+
+
 def test_from_base_is_ready_for_a_stock_trainer(place, base):
     model, tokenizer = from_base("ner", ["PER", "LOC"], texts=["阿司匹林"])
     assert_kept(model.state_dict(), base)

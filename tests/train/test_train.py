@@ -87,7 +87,7 @@ def test_the_kept_weights_are_the_running_average(place):
     for steps in (6, 7):
         place.train("ner", *steady, steps, "--average-weights", "false", output=f"raw-{steps}")
     place.train("ner", *steady, 7, "--average-weights", "true")
-    sixth, seventh, kept = (place.weights(name)["fusion.emit.weight"] for name in ("raw-6", "raw-7", "out"))
+    sixth, seventh, kept = (place.weights(name)["spans.classifier.weight"] for name in ("raw-6", "raw-7", "out"))
     torch.testing.assert_close(kept, sixth / 7 + seventh * 6 / 7)
     assert not torch.allclose(kept, seventh)
 

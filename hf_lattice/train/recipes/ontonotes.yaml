@@ -5,6 +5,7 @@ description: The recipe is made for OntoNotes 4 (Weischedel et al., 2011), which
 lexicon:
   encoder: google-bert/bert-base-chinese
 model:
+  decoder: crf
   embedding_dropout: 0.25
   word_vector_dropout: 0.2
   hidden_dropout: 0.15

@@ -12,6 +12,7 @@ lexicon:
 tokenizer:
   fold_digits: true
 model:
+  decoder: crf
   embedding_size: 256
   hidden_size: 300
   gat_heads: 5

@@ -1,5 +1,7 @@
-# `train ner --from none`. The model's settings are CGNConfig's own.
+# `train ner --from none`. The model's other settings are CGNConfig's own.
 task: ner
+model:
+  decoder: span
 training:
   num_train_epochs: 15
   per_device_train_batch_size: 16
