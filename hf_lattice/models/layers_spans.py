@@ -50,6 +50,23 @@ class GoldSpans(NamedTuple):
     unknown_types: torch.Tensor  # [batch, types]: those that the row does not label
 
 
+class TypeClassifier(nn.Module):
+    """Not an `nn.Linear`: PEFT trains a layer named "classifier" whole, and fails if "all-linear" has adapted it."""
+
+    def __init__(self, size: int, classes: int) -> None:
+        super().__init__()
+        linear = nn.Linear(size, classes)
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def initialise(self) -> None:
+        bound = self.weight.shape[1] ** -0.5
+        nn.init.uniform_(self.weight, -bound, bound)
+        nn.init.uniform_(self.bias, -bound, bound)
+
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        return functional.linear(vectors, self.weight, self.bias)
+
+
 class SpanHead(nn.Module):
     """`smoothing` is the share of an entity's probability that its four nearest spans get (Zhu and Li, ACL 2022)."""
 
@@ -63,7 +80,7 @@ class SpanHead(nn.Module):
         self.mean = nn.Linear(size // 2, size, bias=False)
         self.word = nn.Linear(word_size, size, bias=False) if word_size else None
         self.widths = ZeroEmbedding(_WIDTHS, size)
-        self.classifier = nn.Linear(size, 1 + types)
+        self.classifier = TypeClassifier(size, 1 + types)
 
     def decode(self, inputs: SpanInputs, entity_bias: torch.Tensor | float) -> ScoredSpans:
         """The spans of little doubt, by their first token. The bias changes which those are, but no probability."""

@@ -70,7 +70,7 @@ class LatticePreTrainedModel(PreTrainedModel):
     def _head(self) -> list[str]:
         """The layers beside the encoder that have weights and no adapter. The frozen word tables are left out."""
         layers = {name: layer for name, layer in self.named_children() if name not in ("encoder", "embeddings")}
-        for group in {"words", "steps"} & layers.keys():
+        for group in {"words", "steps", "spans"} & layers.keys():  # PEFT cannot save a layer inside a saved one.
             layers |= {f"{group}.{name}": layer for name, layer in layers.pop(group).named_children()}
         return sorted(
             name

@@ -18,6 +18,8 @@ from tests.tiny import TINY_BERT, TINY_BILSTM, labelled_batch, tiny_cgn, tiny_gm
 MODELS = {
     "cgn": tiny_cgn,
     "cgn-bert": lambda: tiny_cgn(encoder_config=TINY_BERT),
+    "cgn-spans": lambda: tiny_cgn(decoder="span", span_size=8),
+    "cgn-spans-bert": lambda: tiny_cgn(decoder="span", span_size=8, encoder_config=TINY_BERT),
     "gmn": tiny_gmn,
     "gmn-bilstm": lambda: tiny_gmn(**TINY_BILSTM),
 }
@@ -103,12 +105,15 @@ def test_hidden_states_are_given_when_asked(name):
         ("cgn-bert", ["query", "value"]),
         ("gmn", ["query", "value"]),
         ("cgn", "all-linear"),
+        ("cgn-spans", ["compose"]),
+        ("cgn-spans", "all-linear"),
+        ("cgn-spans-bert", ["query", "value"]),
         ("gmn-bilstm", "all-linear"),
     ],
 )
 def test_lora_trains_the_head_and_reloads(name, targets, tmp_path):
     model, tokenizer = MODELS[name]()
-    task, head = ("TOKEN_CLS", "crf") if "cgn" in name else ("SEQ_CLS", "classifier")
+    task, head = "TOKEN_CLS" if "cgn" in name else "SEQ_CLS", "crf" if hasattr(model, "crf") else "classifier"
     batch, before = labelled_batch(model, tokenizer), model(**labelled_batch(model, tokenizer)).loss
     adapted = get_peft_model(model, LoraConfig(task_type=task, target_modules=targets, r=2))
     trained = {key: weight for key, weight in adapted.named_parameters() if weight.requires_grad}
@@ -126,7 +131,7 @@ def test_lora_trains_the_head_and_reloads(name, targets, tmp_path):
     torch.testing.assert_close(loaded(**batch).logits, after.logits)
     loaded.merge_and_unload().save_pretrained(tmp_path / "merged")
     merged = type(model).from_pretrained(tmp_path / "merged")
-    torch.testing.assert_close(merged(**batch).logits, after.logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(merged(**batch).logits.softmax(-1), after.logits.softmax(-1), atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("build", [tiny_cgn, tiny_gmn])
