@@ -25,8 +25,9 @@ from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 logger = logging.getLogger(__name__)
 
-# The most that a graph's output may differ from PyTorch's, as a share of its norm. An unrelated output differs by 1.
-_TOLERANCE, _INT8_TOLERANCE = 1e-3, 0.3
+# The most that a graph's output may differ from PyTorch's, as a share of its norm. An unrelated output differs by 1,
+# and a sound BERT in int8 by up to a quarter.
+_TOLERANCE, _INT8_TOLERANCE = 1e-3, 0.4
 
 
 def export_checkpoint(
@@ -68,7 +69,7 @@ def _part_graph(part: TracedPart, tokenizer: LatticeTokenizer, int8: bool, fold:
         graph = trace(part, _batch(part, tokenizer, [8]), fold=fold)
     except RuntimeError as error:
         raise ValueError(f"this model cannot be exported: {str(error).strip().splitlines()[0]}") from error
-    probe = _batch(part, tokenizer, [5, 17, 60])
+    probe = _batch(part, tokenizer, part.checked_lengths)
     _check(graph, part, probe, _TOLERANCE)
     if int8:
         graph = quantize(graph, _batch(part, tokenizer, [128] * 16))
@@ -97,10 +98,14 @@ def _check(graph: onnx.ModelProto, part: TracedPart, arrays: dict[str, np.ndarra
         expected = part.comparable([output.numpy() for output in part.reference(*input_tensors(part, arrays))], shape)
     try:
         found = part.comparable(OnnxGraph(graph.SerializeToString())(arrays), shape)
-        difference = np.linalg.norm(found - expected) / max(1.0, float(np.linalg.norm(expected)))
+        difference = np.max([*map(_difference, found, expected)])
     except Exception as error:  # ONNX Runtime's errors have no other base in common.
         raise ValueError(f"{message}: {error}") from error
     logger.debug("The graph's output differs from PyTorch's by %.2g", difference)
     if not difference <= tolerance:
         advice = "; export it without --int8" * (tolerance == _INT8_TOLERANCE)
         raise ValueError(f"{message}: its output differs by {difference:.1%}{advice}")
+
+
+def _difference(found: np.ndarray, expected: np.ndarray) -> float:
+    return float(np.linalg.norm(found - expected)) / max(1.0, float(np.linalg.norm(expected)))

@@ -29,6 +29,7 @@ class TracedPart(nn.Module):
         "lattice_lengths": _SLOTS,
     }
     outputs: list[str]
+    checked_lengths = [5, 17, 60]
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -38,9 +39,9 @@ class TracedPart(nn.Module):
         """The outputs, from the model's own code."""
         return self(*fields)
 
-    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-        """What is checked of the outputs for a batch of that shape."""
-        return outputs[0]
+    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> Sequence[np.ndarray]:
+        """What is checked of the outputs for a batch of that shape, each array by itself."""
+        return outputs[:1]
 
     def text_lengths(self, tokens: int) -> list[int]:
         """Those of a row with so many tokens, or with as many as the model takes."""
@@ -87,19 +88,22 @@ class _CrfTagger(_Tagger):
 
 
 class _SpanTagger(_Tagger):
+    """`finish` drops the last two outputs. Without them, a text with no entity would check nothing."""
+
     inputs = {**TracedPart.inputs, "entity_bias": []}
-    outputs = ["spans", "probabilities"]
+    outputs = ["spans", "probabilities", "states", "is_char"]
 
     def head(self, encoded: Encoded, last_input: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return self.model.score_spans(encoded, last_input)
+        return *self.model.score_spans(encoded, last_input), encoded.states(), encoded.is_char
 
-    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    def comparable(self, outputs: Sequence[np.ndarray], shape: tuple[int, ...]) -> Sequence[np.ndarray]:
         (rows, starts, ends), probabilities = outputs[0].T, outputs[1]
         table = np.zeros((*shape, shape[1], probabilities.shape[1]), dtype=np.float32)
         table[rows, starts, ends] = probabilities
-        return table
+        return table, outputs[2][outputs[3]]
 
     def finish(self, graph: onnx.ModelProto) -> None:
+        del graph.graph.output[2:]
         graph.graph.initializer.append(self._saved_bias())
         kinds = (onnx.TensorProto.INT64, 3), (onnx.TensorProto.FLOAT, len(self.model.config.entity_types))
         for output, (kind, size) in zip(graph.graph.output, kinds, strict=True):
@@ -108,6 +112,7 @@ class _SpanTagger(_Tagger):
 
 class _Scorer(TracedPart):
     outputs = ["logits"]
+    checked_lengths = list(range(5, 61))  # A row gives one number, and a few would be at the mercy of int8's noise.
 
     def forward(self, *fields: torch.Tensor) -> tuple[torch.Tensor, ...]:
         named = dict(zip(self.inputs, fields, strict=True))

@@ -10,6 +10,7 @@ from hf_lattice.export import quantization
 from hf_lattice.export.decoder import decoder
 from hf_lattice.export.export import build_graph
 from hf_lattice.models.layers_crf import CRF
+from hf_lattice.runtime.checkpoints import load_checkpoint
 from hf_lattice.runtime.onnx_backend import OnnxGraph
 from tests.tiny import TINY_BERT, tiny_cgn, tiny_gmn
 
@@ -90,11 +91,13 @@ def test_a_graph_may_find_no_span(int8):
     assert spans.shape == (0, 3) and probabilities.shape == (0, 2)
 
 
-def test_a_wrong_quantization_is_refused(monkeypatch):
+@pytest.mark.parametrize("kind", ["crf", "span", "matcher"])
+def test_a_wrong_quantization_is_refused(kind, monkeypatch):
+    model, tokenizer = load_checkpoint("starter-matcher") if kind == "matcher" else tiny_cgn(decoder=kind)
     columns = quantization._columns
     monkeypatch.setattr(quantization, "_columns", lambda matrix: columns(-matrix))
     with pytest.raises(ValueError, match="export it without --int8"):
-        build_graph(*tiny_cgn(), int8=True)
+        build_graph(model, tokenizer, int8=True)
 
 
 @pytest.mark.parametrize(
