@@ -146,8 +146,6 @@ def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None
     """Those for the start and the teacher, fitted to the requested training settings."""
     if start is None:
         defaults = default_recipe(job.task, "encoder" if recipe.encoder else "small")
-        if recipe.model.get("fusion", "hidden") != "hidden":  # The other forms score a CRF's tags.
-            defaults = Recipe(model={"decoder": "crf"}).over(defaults)
     elif start.is_base:
         defaults = default_recipe(job.task, "base")
     elif Path(start.location) in (locating.BUNDLED / STARTER, locating.BUNDLED / STARTER_MATCHER):
@@ -155,6 +153,8 @@ def _defaults(job: Job, recipe: Recipe, requested: Settings, start: Start | None
     else:  # A checkpoint brings its own config.
         kind = "encoder" if start.config.encoder_config else "base" if start.config.shared_word_vectors else "small"
         defaults = replace(default_recipe(job.task, kind), model={})
+    if "decoder" in defaults.model and recipe.model.get("fusion", "hidden") != "hidden":  # Those score a CRF's tags.
+        defaults = Recipe(model={"decoder": "crf"}).over(defaults)
     training = dict(defaults.training)
     if start and not start.config.encoder_config and _RATE in requested and _ENCODER_RATE in training:
         # The pretrained layers keep their share of the rate, so that a low one slows them too.

@@ -155,8 +155,9 @@ def test_a_papers_recipe_takes_neither_the_base_nor_symmetry(base, name):
 
 
 @pytest.mark.parametrize(("model", "decoder"), [({}, "span"), ({"fusion": "linear_scores"}, "crf")])
-def test_random_weights_get_the_span_decoder_if_it_fits(model, decoder):
-    job = Job("ner", "out", checkpoint="none", overrides=Recipe(model=model))
+@pytest.mark.parametrize("start", ["none", "base"])
+def test_a_new_head_is_the_span_decoder_if_that_fits(start, model, decoder):
+    job = Job("ner", "out", checkpoint=start, overrides=Recipe(model=model))
     assert make_plan(job).recipe.model["decoder"] == decoder
 
 
