@@ -37,7 +37,7 @@ class Trie:
         while len(alive):
             nodes <<= _BITS
             nodes |= codes[places]
-            level, index = np.unique(nodes, return_inverse=True)
+            level, index = _unique(nodes)
             ends, word_at = remaining == 1, np.full(len(level), -1, dtype=np.int32)
             word_at[index[ends]] = alive[ends]
             prefixes += word_at[index] >= 0
@@ -76,3 +76,13 @@ class Trie:
             found.append(np.array([starts, np.full_like(starts, depth), words, slots])[:, whole])
             nodes, slots = edge + 1, slots + whole
         return Matches(*np.concatenate(found, axis=1))
+
+
+def _unique(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with the inverse, written over `values`. NumPy's copies would set a process's peak memory."""
+    order = values.argsort()
+    values[:] = values[order]
+    is_new = np.append(True, values[1:] != values[:-1])
+    distinct = values[is_new]
+    values[order] = is_new.cumsum(dtype=np.int32) - 1
+    return distinct, values
