@@ -25,9 +25,8 @@ from hf_lattice.runtime.onnx_backend import OnnxGraph
 
 logger = logging.getLogger(__name__)
 
-# The most that a graph's output may differ from PyTorch's, as a share of its norm. An unrelated output differs by 1,
-# and a sound BERT in int8 by up to a quarter.
-_TOLERANCE, _INT8_TOLERANCE = 1e-3, 0.4
+# The most that a graph's output may differ from PyTorch's, as a share of its norm. An unrelated output differs by 1.
+_TOLERANCE, _INT8_TOLERANCE = 1e-3, 0.3
 
 
 def export_checkpoint(

@@ -131,7 +131,7 @@ def test_lora_trains_the_head_and_reloads(name, targets, tmp_path):
     torch.testing.assert_close(loaded(**batch).logits, after.logits)
     loaded.merge_and_unload().save_pretrained(tmp_path / "merged")
     merged = type(model).from_pretrained(tmp_path / "merged")
-    torch.testing.assert_close(merged(**batch).logits.softmax(-1), after.logits.softmax(-1), atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(merged(**batch).logits, after.logits, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("build", [tiny_cgn, tiny_gmn])
